@@ -1,0 +1,1 @@
+//! The unifi-mcp audit log: scrubbing, hash chain, sinks, reading and querying.

@@ -1,0 +1,1 @@
+//! The unifi-mcp commands: their arguments, their answers and their plans.

@@ -1,0 +1,1 @@
+//! HTTP to one UniFi controller: TLS, login, envelopes and errors.

@@ -1,0 +1,1 @@
+//! The unifi-mcp pipeline: gates, executor and settings.

@@ -1,0 +1,1 @@
+//! The MCP server of unifi-mcp, over stdio and HTTP.

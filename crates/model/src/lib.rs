@@ -1,0 +1,1 @@
+//! The words that the unifi-mcp crates share: kinds, changes, secrets and times.

@@ -1,0 +1,1 @@
+//! Replay, undo and review of a unifi-mcp audit log.

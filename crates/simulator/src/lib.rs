@@ -1,0 +1,1 @@
+//! A simulated UniFi console, served over real HTTPS on loopback.
