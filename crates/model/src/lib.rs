@@ -1,1 +1,28 @@
-//! The words that the unifi-mcp crates share: kinds, changes, secrets and times.
+//! The words that the unifi-mcp crates share: kinds and their fields, changes, secrets and times. No I/O.
+
+mod action;
+mod change;
+mod field;
+mod kind;
+mod kinds;
+mod mac;
+mod object;
+mod outcome;
+mod pick;
+mod secret;
+mod text;
+mod timestamp;
+mod ty;
+
+pub use action::{Action, ActionRoute, Subject};
+pub use change::{Change, Fields, Identities, Identity, Op, StepResult, is_placeholder, replace_ids};
+pub use field::{Field, Switch, view};
+pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage};
+pub use mac::{InvalidMac, Mac};
+pub use object::Object;
+pub use outcome::{DeniedBy, Outcome};
+pub use pick::{Picked, Picker};
+pub use secret::{SCRUBBED, Secret, holds_marker};
+pub use text::{nearest, printable, show};
+pub use timestamp::Timestamp;
+pub use ty::Ty;

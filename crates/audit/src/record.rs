@@ -1,0 +1,112 @@
+//! One line of the log.
+
+use model::{Change, DeniedBy, Identities, Outcome, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The format version that this release writes.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// Written before a write's first byte is sent.
+    Intent,
+    #[default]
+    Done,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResultKind {
+    Ok,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ResultShape {
+    pub kind: ResultKind,
+    #[serde(default)]
+    pub ids: Vec<String>,
+}
+
+/// The records that a replay or an undo came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Replay(Vec<String>),
+    Undo(Vec<String>),
+}
+
+/// The person's answer under `MCP_UNIFI_WRITES=approve`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    Granted,
+    Declined,
+}
+
+/// The log fills in `v`, `chain`, `seq`, `ts`, `keyed`, `sealed`, `prev` and `hash`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// 0 for a line that was converted from another tool's format.
+    pub v: u32,
+    pub chain: String,
+    pub seq: u64,
+    pub ts: Timestamp,
+    pub id: String,
+    pub stage: Stage,
+    pub session: String,
+    pub client_id: String,
+    pub tool: String,
+    pub controller: Option<String>,
+    /// The controller's host, with its port unless that is 443.
+    pub host: Option<String>,
+    pub site: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site_id: Option<String>,
+    /// The tool's own arguments, without those that every tool or write takes.
+    pub args: Value,
+    pub dry_run: bool,
+    pub stub_mode: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    pub denied_by: Option<DeniedBy>,
+    pub latency_ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_shape: Option<ResultShape>,
+    /// `Some(())`, written as null, on a refused call.
+    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
+    pub result: Option<()>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verified: Option<bool>,
+    /// The plan's digest, which a preview shares with its apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// Whether the tool is one that writes, even if this call changed nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub write: bool,
+    pub changes: Vec<Change>,
+    /// The portable identity of every id in `changes`, as it was before the call.
+    #[serde(skip_serializing_if = "Identities::is_empty")]
+    pub refs: Identities,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keyed: bool,
+    /// The scrubbed secrets, encrypted under the audit key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sealed: Option<String>,
+    pub prev: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub hash: String,
+}

@@ -1,0 +1,187 @@
+//! One step of a plan. Preview, policy, audit, read-back, rollback, undo and replay all work on this.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Action, Kind, printable, show};
+
+/// Field values by flat path: `name`, `source.zone_id`, `port_overrides[5].poe_mode`. Null means unset.
+pub type Fields = Map<String, Value>;
+
+/// The portable identity of each id that a plan or record mentions.
+pub type Identities = BTreeMap<String, Identity>;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Op {
+    Create,
+    Update,
+    Delete,
+    Action,
+}
+
+/// What became of one change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StepResult {
+    Applied,
+    /// Stored, but not as asked: `after` holds what stands, and `asked` what was wanted.
+    Partial,
+    Failed,
+    Unknown,
+    RolledBack,
+    NotSent,
+}
+
+/// What an object is known by on any controller.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub kind: Kind,
+    /// The MAC or name.
+    pub key: String,
+    /// The controller's own label for a built-in object, which outlasts a rename.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub builtin: Option<String>,
+    /// Fields that tell objects of one name apart, such as a rule's ruleset. They may hold ids.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub within: Fields,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub op: Op,
+    pub kind: Kind,
+    /// A create holds a placeholder until the controller has given an id.
+    pub id: String,
+    /// The natural key before the change.
+    pub key: String,
+    /// What people call the object, where the key is a MAC.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    /// The step of a composite or batch that this belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// An update's old values, or every set field of a deleted object.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub before: Fields,
+    /// An update's new values, every field of a create, or an action's parameters.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub after: Fields,
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub asked: Fields,
+    /// Absent in previews and intents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<StepResult>,
+}
+
+impl Change {
+    /// A change with no values yet.
+    pub fn new(op: Op, kind: Kind, id: impl Into<String>, key: impl Into<String>) -> Self {
+        let (before, after, asked) = Default::default();
+        let (id, key) = (id.into(), key.into());
+        Self { op, kind, id, key, name: None, action: None, step: None, before, after, asked, result: None }
+    }
+
+    /// Whether the controller is known to hold this change.
+    pub fn stands(&self) -> bool {
+        matches!(self.result, Some(StepResult::Applied | StepResult::Partial))
+    }
+
+    /// The natural key once the change is made.
+    pub fn key_after(&self) -> &str {
+        self.after.get(self.kind.spec().key).and_then(Value::as_str).unwrap_or(&self.key)
+    }
+
+    /// The change that takes this one back. An action has none.
+    pub fn inverse(&self) -> Option<Self> {
+        let op = match self.op {
+            Op::Create => Op::Delete,
+            Op::Update => Op::Update,
+            Op::Delete => Op::Create,
+            Op::Action => return None,
+        };
+        let name =
+            self.name.as_deref().map(|name| self.after.get("name").and_then(Value::as_str).unwrap_or(name).into());
+        let (before, after, step) = (self.after.clone(), self.before.clone(), self.step.clone());
+        Some(Self { name, step, before, after, ..Self::new(op, self.kind, &self.id, self.key_after()) })
+    }
+
+    /// Swaps ids, the change's own and those in its values.
+    pub fn replace_ids(&mut self, ids: &HashMap<String, String>) {
+        if let Some(id) = ids.get(&self.id) {
+            self.id.clone_from(id);
+        }
+        self.before.values_mut().chain(self.after.values_mut()).for_each(|value| replace_ids(value, ids));
+    }
+
+    /// The object, as in `device 'Attic AP'`.
+    pub fn subject(&self) -> String {
+        format!("{} '{}'", self.kind.label(), printable(self.name.as_deref().unwrap_or(&self.key)))
+    }
+
+    /// The change in a few words, as in `update device 'AP 3'`.
+    pub fn headline(&self) -> String {
+        match self.action {
+            Some(action) => format!("{} {}", action.verb(), self.subject()),
+            None => format!("{} {}", self.op, self.subject()),
+        }
+    }
+
+    /// Each field in words, as in `name: 'AP 3' → 'Attic AP'`, with secrets hidden and known ids shown as names.
+    pub fn details(&self, identities: &Identities) -> Vec<String> {
+        let shown = |path: &str, value: &Value| {
+            let mut value = value.clone();
+            if let Some(field) = self.kind.field(path) {
+                field.ty.hide_secrets(&mut value);
+                field.ty.visit_references(&mut value, &mut |_, id| {
+                    if let Some(identity) = identities.get(id) {
+                        id.clone_from(&identity.key);
+                    }
+                });
+            }
+            show(&value)
+        };
+        let line = |(path, after): (&String, &Value)| match self.before.get(path) {
+            Some(before) => format!("{}: {} → {}", printable(path), shown(path, before), shown(path, after)),
+            None => format!("{}: {}", printable(path), shown(path, after)),
+        };
+        self.after.iter().map(line).collect()
+    }
+}
+
+/// Whether an id stands for an object that a preview would create.
+pub fn is_placeholder(id: &str) -> bool {
+    id.starts_with("<dry-run-")
+}
+
+/// Swaps every string in `value` that is one of the ids.
+pub fn replace_ids(value: &mut Value, ids: &HashMap<String, String>) {
+    match value {
+        Value::String(text) => {
+            if let Some(id) = ids.get(text) {
+                text.clone_from(id);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_ids(item, ids)),
+        Value::Object(members) => members.values_mut().for_each(|member| replace_ids(member, ids)),
+        _ => {}
+    }
+}

@@ -1,0 +1,202 @@
+//! Resource kinds. Everything that differs between them is data in a [`KindSpec`].
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use crate::{Field, Ty, kinds::*};
+
+/// A UniFi application.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Module {
+    Network,
+    Protect,
+    Access,
+}
+
+/// Where and how a controller keeps a kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// A legacy collection at this path. A PUT merges.
+    Rest(&'static str),
+    /// A v2 collection at this path. A PUT replaces.
+    V2(&'static str),
+    /// Read by MAC, written by id, and slow to show a write.
+    Devices,
+    /// Read by MAC, written by id, and deleted by forgetting.
+    Clients,
+    /// One object per section, whose name serves as its id.
+    Settings,
+    /// Derived from the policies, and written through the official API.
+    PolicyOrder,
+    /// Only ever the subject of an action.
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifecycle {
+    /// Created, updated and deleted at will.
+    Managed,
+    /// Exists by other means, as hardware does; only updated.
+    Given,
+    /// Appears by itself, but may be created ahead of time, so a create and an update are interchangeable.
+    Implicit,
+    /// Only read or referred to.
+    ReadOnly,
+}
+
+#[derive(Debug)]
+pub struct KindSpec {
+    pub label: &'static str,
+    pub module: Module,
+    pub storage: Storage,
+    pub lifecycle: Lifecycle,
+    /// The member that holds the id.
+    pub id: &'static str,
+    /// The field that holds the natural key.
+    pub key: &'static str,
+    /// Fields that tell objects of one key apart.
+    pub within: &'static [&'static str],
+    /// The member that labels built-in objects.
+    pub builtin: &'static str,
+    /// The argument by which tools name one object.
+    pub id_argument: &'static str,
+    /// The create tool's arguments, each with the field it sets. Empty means every writable field under its own name.
+    pub create_arguments: &'static [(&'static str, &'static str)],
+    /// Whether a write may carry only the id and writable fields, because the controller refuses any other.
+    pub strict: bool,
+    pub fields: &'static [Field],
+}
+
+impl KindSpec {
+    /// A Network kind that is known by its name and has no special cases.
+    pub(crate) const fn named(label: &'static str, storage: Storage, id_argument: &'static str) -> Self {
+        Self {
+            label,
+            module: Module::Network,
+            storage,
+            lifecycle: Lifecycle::Managed,
+            id: "_id",
+            key: "name",
+            within: &[],
+            builtin: "attr_hidden_id",
+            id_argument,
+            create_arguments: &[],
+            strict: false,
+            fields: &[],
+        }
+    }
+}
+
+macro_rules! kinds {
+    ($($kind:ident => $spec:ident,)*) => {
+        /// Listed so that a kind comes after those it refers to: create in this order, delete in reverse.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantArray, strum::IntoStaticStr)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+        pub enum Kind {
+            $($kind,)*
+        }
+
+        impl Kind {
+            pub fn spec(self) -> &'static KindSpec {
+                match self {
+                    $(Self::$kind => &$spec,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    Site => SITE,
+    UserGroup => USER_GROUP,
+    ApGroup => AP_GROUP,
+    FirewallGroup => FIREWALL_GROUP,
+    RadiusProfile => RADIUS_PROFILE,
+    Network => NETWORK,
+    FirewallZone => FIREWALL_ZONE,
+    PortProfile => PORT_PROFILE,
+    Wlan => WLAN,
+    Client => CLIENT,
+    FirewallRule => FIREWALL_RULE,
+    FirewallPolicy => FIREWALL_POLICY,
+    FirewallPolicyOrder => FIREWALL_POLICY_ORDER,
+    PortForward => PORT_FORWARD,
+    Route => ROUTE,
+    DnsRecord => DNS_RECORD,
+    DynamicDns => DYNAMIC_DNS,
+    TrafficRule => TRAFFIC_RULE,
+    TrafficRoute => TRAFFIC_ROUTE,
+    ContentFilter => CONTENT_FILTER,
+    Setting => SETTING,
+    Device => DEVICE,
+    Voucher => VOUCHER,
+}
+
+impl Kind {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn label(self) -> &'static str {
+        self.spec().label
+    }
+
+    pub fn is_keyed_by_mac(self) -> bool {
+        self.spec().key == "mac"
+    }
+
+    /// The kind whose deny patterns and filters also cover this one.
+    pub fn family(self) -> Self {
+        if self == Self::FirewallPolicyOrder { Self::FirewallPolicy } else { self }
+    }
+
+    /// The field at a flat path, such as `name` or `port_overrides[5].poe_mode`.
+    pub fn field(self, path: &str) -> Option<&'static Field> {
+        let find = |fields: &'static [Field], name: &str| fields.iter().find(|field| field.name == name);
+        let Some((array, _, member)) = split_keyed(path) else { return find(self.spec().fields, path) };
+        match find(self.spec().fields, array)?.ty {
+            Ty::Keyed(members) => find(members, member),
+            _ => None,
+        }
+    }
+
+    /// The last step of the name of every field that is secret by type.
+    pub fn secret_field_names() -> Vec<&'static str> {
+        fn collect(field: &Field, ty: &Ty, names: &mut Vec<&'static str>) {
+            match ty {
+                Ty::Secret => names.extend(field.name.rsplit('.').next()),
+                Ty::List(item) => collect(field, item, names),
+                Ty::Object(fields) | Ty::Keyed(fields) => {
+                    fields.iter().for_each(|field| collect(field, &field.ty, names))
+                }
+                _ => {}
+            }
+        }
+        let mut names = Vec::new();
+        Self::ALL.iter().flat_map(|kind| kind.spec().fields).for_each(|field| collect(field, &field.ty, &mut names));
+        names
+    }
+}
+
+/// Splits `port_overrides[5].name` into the array, the element's key and the member.
+pub(crate) fn split_keyed(path: &str) -> Option<(&str, &str, &str)> {
+    let (array, rest) = path.split_once('[')?;
+    let (key, member) = rest.split_once("].")?;
+    Some((array, key, member))
+}

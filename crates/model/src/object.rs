@@ -1,0 +1,216 @@
+//! One object as a controller holds it. The raw JSON is kept and patched, so fields that we do not model survive.
+
+use std::sync::OnceLock;
+
+use serde_json::{Map, Value, json, value::RawValue};
+
+use crate::{
+    Change, Field, Fields, Identity, Kind, Mac, Op, Picker, Ty,
+    field::{put, view},
+    kind::split_keyed,
+};
+
+#[derive(Debug)]
+pub struct Object {
+    pub kind: Kind,
+    pub id: String,
+    /// The natural key: a MAC in normal form, or a name.
+    pub key: String,
+    /// What people call it, where that is not the key.
+    pub name: Option<String>,
+    /// Most objects of a long list are never looked into, so they are parsed on first use.
+    unparsed: Option<Box<RawValue>>,
+    raw: OnceLock<Value>,
+}
+
+impl Object {
+    pub fn new(kind: Kind, raw: Value) -> Self {
+        let object = Self::named(kind, |member| raw[member].as_str().map(str::to_owned));
+        Self { raw: raw.into(), ..object }
+    }
+
+    /// The objects of a controller's list.
+    pub fn from_rows(kind: Kind, rows: Vec<Box<RawValue>>) -> serde_json::Result<Vec<Self>> {
+        let picker = Picker::new([kind.spec().id, kind.spec().key, "name"]);
+        let object = |row: Box<RawValue>| {
+            let picked = picker.pick(&row)?;
+            let object = Self::named(kind, |member| picked.text(member).map(Into::into));
+            Ok(Self { unparsed: Some(row), ..object })
+        };
+        rows.into_iter().map(object).collect()
+    }
+
+    /// The object that a create would make.
+    pub fn planned(kind: Kind, id: &str, fields: &Fields) -> Self {
+        Self::new(kind, json!({kind.spec().id: id})).with(fields)
+    }
+
+    fn named(kind: Kind, text: impl Fn(&str) -> Option<String>) -> Self {
+        let spec = kind.spec();
+        let key = text(spec.key).unwrap_or_default();
+        let mac = kind.is_keyed_by_mac().then(|| key.parse::<Mac>().ok()).flatten();
+        let key = mac.map_or(key, |mac| mac.to_string());
+        let name = text("name").filter(|name| spec.key != "name" && !name.is_empty());
+        // A device that awaits adoption has no id yet.
+        let id = text(spec.id).unwrap_or_else(|| key.clone());
+        Self { kind, id, key, name, unparsed: None, raw: OnceLock::new() }
+    }
+
+    pub fn raw(&self) -> &Value {
+        let parse = || serde_json::from_str(self.unparsed.as_ref()?.get()).ok();
+        self.raw.get_or_init(|| parse().unwrap_or_default())
+    }
+
+    /// A quick test that spares parsing: false means that no value holds this text, which must need no JSON escape.
+    pub fn may_mention(&self, text: &str) -> bool {
+        self.unparsed.as_ref().is_none_or(|row| row.get().contains(text))
+    }
+
+    pub fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.key)
+    }
+
+    /// The value at a flat path in normal form, or null.
+    pub fn get(&self, path: &str) -> Value {
+        let Some(field) = self.kind.field(path) else { return Value::Null };
+        let Some((array, key, _)) = split_keyed(path) else { return field.read(self.raw()) };
+        let element = self.elements(array).find(|(element_key, _)| element_key == key);
+        element.map_or(Value::Null, |(_, element)| field.read(element))
+    }
+
+    /// A text field, empty when unset.
+    pub fn text(&self, path: &str) -> String {
+        self.get(path).as_str().unwrap_or_default().to_owned()
+    }
+
+    /// A list field's text items.
+    pub fn texts(&self, path: &str) -> Vec<String> {
+        serde_json::from_value(self.get(path)).unwrap_or_default()
+    }
+
+    /// Whether the field holds this value, or one that means the same.
+    pub fn has(&self, path: &str, value: impl Into<Value>) -> bool {
+        self.kind.field(path).is_some_and(|field| field.same(&self.get(path), &value.into()))
+    }
+
+    fn elements(&self, array: &str) -> impl Iterator<Item = (String, &Value)> {
+        let key = element_key_field(self.kind, array);
+        let elements = self.raw()[array].as_array().into_iter().flatten();
+        elements.filter_map(move |element| Some((key_text(&key?.read(element))?, element)))
+    }
+
+    /// The fields that this object can have: a settings section has only its own.
+    pub fn modelled(&self) -> impl Iterator<Item = &'static Field> {
+        self.kind
+            .spec()
+            .fields
+            .iter()
+            .filter(|field| field.sections.is_empty() || field.sections.contains(&self.key.as_str()))
+    }
+
+    /// Every writable field that is set, by flat path: what it takes to make this object again.
+    pub fn fields(&self) -> Fields {
+        let mut fields = Fields::new();
+        for field in self.modelled().filter(|field| field.writable) {
+            if let Ty::Keyed([_, members @ ..]) = field.ty {
+                for (key, element) in self.elements(field.name) {
+                    fields
+                        .extend(members.iter().map(|m| (format!("{}[{key}].{}", field.name, m.name), m.read(element))));
+                }
+            } else {
+                fields.insert(field.name.into(), field.read(self.raw()));
+            }
+        }
+        fields.retain(|_, value| !value.is_null() && *value != "");
+        fields
+    }
+
+    /// The controller's label for a built-in object.
+    pub fn builtin(&self) -> Option<&str> {
+        self.raw()[self.kind.spec().builtin].as_str().filter(|label| !label.is_empty())
+    }
+
+    /// Whether the controller made this object from others, as it does its predefined firewall policies.
+    pub fn is_generated(&self) -> bool {
+        self.kind == Kind::FirewallPolicy && self.raw()["predefined"] == true
+    }
+
+    pub fn identity(&self) -> Identity {
+        let within = self.kind.spec().within.iter().map(|path| ((*path).to_owned(), self.get(path))).collect();
+        // Hardware is never built in, and asking would parse it.
+        let builtin = if self.kind.is_keyed_by_mac() { None } else { self.builtin().map(str::to_owned) };
+        Identity { kind: self.kind, key: self.key.clone(), builtin, within }
+    }
+
+    /// Whether this is the object that an identity describes, whose ids must be this controller's.
+    pub fn is(&self, identity: &Identity) -> bool {
+        match (&identity.builtin, identity.builtin.as_ref().and_then(|_| self.builtin())) {
+            (Some(wanted), Some(label)) => wanted == label,
+            _ => self.key == identity.key && identity.within.iter().all(|(path, value)| self.has(path, value.clone())),
+        }
+    }
+
+    /// A change to this object, with no values yet.
+    pub fn change(&self, op: Op) -> Change {
+        Change { name: self.name.clone(), ..Change::new(op, self.kind, &self.id, &self.key) }
+    }
+
+    /// The object as an answer shows it; `brief` keeps to the fields that lists show.
+    pub fn view(&self, brief: bool) -> Value {
+        let mut shown = Map::from_iter([("id".to_owned(), self.id.as_str().into())]);
+        if let Value::Object(fields) = view(self.modelled().filter(|field| field.brief || !brief), self.raw()) {
+            shown.extend(fields);
+        }
+        shown.into()
+    }
+
+    /// This object with the values set, and the null ones removed.
+    pub fn with(&self, values: &Fields) -> Self {
+        let mut raw = self.raw().clone();
+        for (path, value) in values {
+            let Some(field) = self.kind.field(path) else { continue };
+            let value = match field.ty {
+                Ty::Order(_) => Some(arrange(&self.get(path), value)),
+                _ => Some(value.clone()).filter(|value| !value.is_null()),
+            };
+            match split_keyed(path) {
+                Some((array, key, member)) => put_in_element(self.kind, &mut raw, array, key, member, value),
+                None => put(&mut raw, field.source, value),
+            }
+        }
+        Self::new(self.kind, raw)
+    }
+}
+
+fn element_key_field(kind: Kind, array: &str) -> Option<&'static Field> {
+    match kind.field(array)?.ty {
+        Ty::Keyed(members) => members.first(),
+        _ => None,
+    }
+}
+
+fn key_text(key: &Value) -> Option<String> {
+    key.as_str().map(str::to_owned).or_else(|| key.as_i64().map(|number| number.to_string()))
+}
+
+fn put_in_element(kind: Kind, raw: &mut Value, array: &str, key: &str, member: &str, value: Option<Value>) {
+    let Some(key_field) = element_key_field(kind, array) else { return };
+    let mut elements = raw[array].as_array().cloned().unwrap_or_default();
+    let found = elements.iter().position(|element| key_text(&key_field.read(element)).as_deref() == Some(key));
+    let index = found.unwrap_or_else(|| {
+        elements.push(json!({key_field.name: key_field.ty.read(&key.into())}));
+        elements.len() - 1
+    });
+    put(&mut elements[index], member, value);
+    if elements[index].as_object().is_some_and(|members| members.len() == 1) {
+        elements.remove(index);
+    }
+    put(raw, array, Some(elements.into()));
+}
+
+/// Puts the wanted ids in their sequence. Ids that are not mentioned keep their places.
+fn arrange(current: &Value, wanted: &Value) -> Value {
+    let (Some(current), Some(wanted)) = (current.as_array(), wanted.as_array()) else { return wanted.clone() };
+    let mut next = wanted.iter().filter(|id| current.contains(id));
+    current.iter().map(|id| if wanted.contains(id) { next.next().unwrap_or(id) } else { id }).cloned().collect()
+}

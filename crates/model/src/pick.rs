@@ -1,0 +1,107 @@
+//! Reads a few members out of large JSON objects without building the rest.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Value, value::RawValue};
+
+use crate::Field;
+
+/// The top-level members to keep. As a seed, it reads an array of objects in one pass.
+#[derive(Debug)]
+pub struct Picker(Vec<&'static str>);
+
+/// One object's kept members, still as borrowed text.
+pub struct Picked<'a> {
+    picker: &'a Picker,
+    members: Vec<Option<&'a RawValue>>,
+}
+
+impl Picker {
+    pub fn new(names: impl IntoIterator<Item = &'static str>) -> Self {
+        let mut names: Vec<_> = names.into_iter().collect();
+        names.sort_unstable();
+        names.dedup();
+        Self(names)
+    }
+
+    /// Keeps what these fields are read from.
+    pub fn of(fields: impl IntoIterator<Item = &'static Field>) -> Self {
+        Self::new(fields.into_iter().filter_map(|field| field.source.split('.').next()))
+    }
+
+    pub fn pick<'a>(&'a self, object: &'a RawValue) -> serde_json::Result<Picked<'a>> {
+        Row(self).deserialize(object)
+    }
+}
+
+impl<'a> Picked<'a> {
+    /// A member that is a string.
+    pub fn text(&self, name: &str) -> Option<Cow<'a, str>> {
+        let member = self.members[self.picker.0.iter().position(|kept| *kept == name)?]?;
+        serde_json::from_str::<Text>(member.get()).ok().map(|text| text.0)
+    }
+
+    /// The kept members as an object.
+    pub fn to_value(&self) -> Value {
+        let parsed = |member: &Option<&RawValue>| serde_json::from_str((*member)?.get()).ok();
+        let members = self.picker.0.iter().zip(&self.members);
+        Value::Object(members.filter_map(|(name, member)| Some(((*name).to_owned(), parsed(member)?))).collect())
+    }
+}
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct Row<'a>(&'a Picker);
+
+impl<'a> DeserializeSeed<'a> for Row<'a> {
+    type Value = Picked<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Picked<'a>, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Row<'a> {
+    type Value = Picked<'a>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut object: M) -> Result<Picked<'a>, M::Error> {
+        let names = &self.0.0;
+        let mut members = vec![None; names.len()];
+        while let Some(Text(name)) = object.next_key()? {
+            match names.iter().position(|kept| *kept == name) {
+                Some(index) => members[index] = Some(object.next_value()?),
+                None => drop(object.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(Picked { picker: self.0, members })
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for &'a Picker {
+    type Value = Vec<Picked<'a>>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'a> Visitor<'a> for &'a Picker {
+    type Value = Vec<Picked<'a>>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a list")
+    }
+
+    fn visit_seq<S: SeqAccess<'a>>(self, mut list: S) -> Result<Self::Value, S::Error> {
+        std::iter::from_fn(|| list.next_element_seed(Row(self)).transpose()).collect()
+    }
+}
