@@ -1,0 +1,65 @@
+//! What goes into the engine and what comes out.
+
+use commands::Image;
+use model::{Change, Outcome};
+use serde_json::Value;
+
+use crate::Scopes;
+
+#[derive(Clone)]
+pub struct Caller {
+    /// The token's name over HTTP, else the name that the client gives itself. Each has its own session.
+    pub client_id: String,
+    pub scopes: Scopes,
+}
+
+/// Where a call stands with the person, under `MCP_UNIFI_WRITES=approve`.
+#[derive(Clone, Debug, Default)]
+pub enum Consent {
+    #[default]
+    CannotAsk,
+    /// An apply is answered with a logged preview and a [`Question`]. Ask it, then make the same call with the reply.
+    CanAsk,
+    Granted {
+        plan: String,
+    },
+    Declined {
+        plan: String,
+    },
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub tool: String,
+    /// Anything but an object or null is answered and logged as an error.
+    pub arguments: Value,
+    pub caller: Caller,
+    pub consent: Consent,
+}
+
+/// A plan that waits for the person's yes or no.
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The plan's digest.
+    pub plan: String,
+    /// The plan in words, without secrets.
+    pub message: String,
+}
+
+pub struct Answer {
+    /// One block of compact JSON, without secrets.
+    pub text: String,
+    pub outcome: Outcome,
+    pub image: Option<Image>,
+    pub question: Option<Question>,
+    /// A write's changes, with the ids and results that the controller gave. They may hold secrets.
+    pub changes: Vec<Change>,
+    pub error: Option<String>,
+    pub audit_id: String,
+}
+
+impl Answer {
+    pub fn is_success(&self) -> bool {
+        self.outcome.is_success()
+    }
+}
