@@ -2,7 +2,9 @@
 
 use std::{fmt, str::FromStr};
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{
+    DateTime, Datelike, FixedOffset, Local, NaiveDate, NaiveTime, SecondsFormat, SubsecRound, TimeDelta, TimeZone, Utc,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 /// An instant, kept to the millisecond and printed as RFC 3339 in UTC.
@@ -22,14 +24,83 @@ impl Timestamp {
         self.0.timestamp_millis()
     }
 
-    /// Reads a time as a person types it: RFC 3339, or a span back from now such as `2h`.
+    /// Reads a time as a person types it: RFC 3339, a span back from now such as `2h`, `today`, `yesterday` or a
+    /// date, each of the last three with or without a time of day. Without an offset it is local time.
     pub fn parse_typed(text: &str) -> Result<Self, String> {
-        let ago = || {
-            let span = i64::try_from(humantime::parse_duration(text).ok()?.as_millis()).ok()?;
-            Self::from_millis(Self::now().millis().checked_sub(span)?)
-        };
-        text.parse().or_else(|error| ago().ok_or(error))
+        typed(text, Utc::now().with_timezone(&Local), NaiveTime::MIN)
     }
+
+    /// The same for the end of a period, where a day means all of it.
+    pub fn parse_typed_end(text: &str) -> Result<Self, String> {
+        typed(text, Utc::now().with_timezone(&Local), NaiveTime::MIN - TimeDelta::milliseconds(1))
+    }
+
+    /// The local date and time, as in `2027-01-02 14:42:07`.
+    pub fn local(self) -> String {
+        let time = self.0.with_timezone(&Local).naive_local();
+        format!("{} {}", time.date(), time.time().trunc_subsecs(0))
+    }
+
+    /// How far local time is ahead of UTC at this instant.
+    pub fn local_offset_seconds(self) -> i32 {
+        self.0.with_timezone(&Local).offset().local_minus_utc()
+    }
+
+    /// The local zone at this instant, as in `UTC+01:00`.
+    pub fn local_zone(self) -> String {
+        match *self.0.with_timezone(&Local).offset() {
+            offset if offset.local_minus_utc() == 0 => "UTC".into(),
+            offset => format!("UTC{offset}"),
+        }
+    }
+}
+
+const DATE_FORMATS: &[&str] =
+    &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%B %d, %Y", "%Y%m%d"];
+const CLOCK_FORMATS: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+
+fn typed<Zone: TimeZone>(text: &str, now: DateTime<Zone>, whole_day: NaiveTime) -> Result<Timestamp, String> {
+    let lower = text.trim().to_lowercase();
+    let ago = || {
+        let span = if lower == "now" { "0s" } else { lower.trim_end_matches("ago").trim_start_matches('-').trim() };
+        // To humantime, `M` is a month and `m` a minute.
+        let span = if text.trim().ends_with('M') { text.trim() } else { span };
+        now.to_utc().checked_sub_signed(TimeDelta::from_std(humantime::parse_duration(span).ok()?).ok()?)
+    };
+    let on_a_day = || {
+        let (date, rest) = typed_date(&lower, now.date_naive())?;
+        let rest = rest.trim_start_matches(['t', ',', ' ']);
+        let clock = CLOCK_FORMATS.iter().filter_map(|format| NaiveTime::parse_and_remainder(rest, format).ok());
+        let (time, zone) = clock.min_by_key(|(_, rest)| rest.len()).unwrap_or((whole_day, rest));
+        let time = date.and_time(time);
+        match zone.trim().trim_start_matches("utc").trim_start_matches('z') {
+            _ if zone.is_empty() => {
+                // A time that the clocks skipped is taken an hour later.
+                let local = |time| now.timezone().from_local_datetime(&time).earliest();
+                local(time).or_else(|| local(time.checked_add_signed(TimeDelta::hours(1))?)).map(|time| time.to_utc())
+            }
+            "" => Some(time.and_utc()),
+            offset => Some(time.and_local_timezone(offset.parse::<FixedOffset>().ok()?).single()?.to_utc()),
+        }
+    };
+    let time = ago().or_else(on_a_day).filter(|time| (0..=9999).contains(&time.year()));
+    time.and_then(|time| Timestamp::from_millis(time.timestamp_millis())).ok_or_else(|| {
+        format!(
+            "'{}' is not a time; write a span such as 2h, yesterday, a date with the year first such as 2027-01-02, \
+             '2027-01-02 13:42' or 2027-01-02T13:42:07Z",
+            crate::printable(text)
+        )
+    })
+}
+
+/// The day that the text starts with, and the rest. A time of day alone is today's.
+fn typed_date(text: &str, today: NaiveDate) -> Option<(NaiveDate, &str)> {
+    let named = [("today", Some(today)), ("yesterday", today.pred_opt())];
+    let named = named.into_iter().find_map(|(word, date)| Some((date?, text.strip_prefix(word)?)));
+    let written = DATE_FORMATS.iter().filter_map(|format| NaiveDate::parse_and_remainder(text, format).ok());
+    // A short year means that the date was written in another order, which cannot be guessed.
+    let mut written = written.filter(|(date, _)| date.year() >= 1000);
+    named.or_else(|| written.next()).or_else(|| text.contains(':').then_some((today, text)))
 }
 
 impl FromStr for Timestamp {
@@ -57,5 +128,42 @@ impl Serialize for Timestamp {
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<String, String> {
+        let now = DateTime::parse_from_rfc3339("2027-01-02T00:30:00+02:00").unwrap();
+        typed(text, now, NaiveTime::MIN).map(|time| time.to_string().replace(":00.000Z", ""))
+    }
+
+    #[test]
+    fn typed_times_are_read_in_the_local_zone() {
+        for (text, utc) in [
+            ("2h", "2027-01-01T20:30"),
+            (" 90 Minutes ago", "2027-01-01T21:00"),
+            ("today", "2027-01-01T22:00"),
+            ("Yesterday", "2026-12-31T22:00"),
+            ("yesterday 9:15 PM", "2027-01-01T19:15"),
+            ("00:10", "2027-01-01T22:10"),
+            ("2026-12-24", "2026-12-23T22:00"),
+            ("2026/12/24 18:00", "2026-12-24T16:00"),
+            ("24 Dec 2026", "2026-12-23T22:00"),
+            ("December 24, 2026 18:00 UTC", "2026-12-24T18:00"),
+            ("2026-12-24T18:00:00Z", "2026-12-24T18:00"),
+            ("2026-12-24t18:00:00.000-05:00", "2026-12-24T23:00"),
+        ] {
+            assert_eq!(read(text).as_deref(), Ok(utc), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_ambiguous_or_impossible_time_is_refused() {
+        for text in ["01/02/2027", "01-02-27", "2027-02-30", "2027-01-02 25:00", "", "5", "todayish", "99999years"] {
+            assert!(read(text).is_err(), "{text} gave {:?}", read(text));
+        }
     }
 }

@@ -1,0 +1,269 @@
+//! Finding one record, and a page of the timeline for an assistant.
+
+use std::collections::VecDeque;
+
+use model::{Change, DeniedBy, Outcome, StepResult, Timestamp, printable};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Filter, short_id};
+use crate::{Entry, Log, ReadError, Reader, Record, Source, Stage};
+
+const DEFAULT_LIMIT: usize = 50;
+const MAX_LIMIT: usize = 100;
+const MAX_OFFSET: usize = 10_000;
+const MAX_PAGE_BYTES: usize = 38_000;
+const MAX_ROW_CHANGES: usize = 10;
+const MAX_ROW_TEXT: usize = 400;
+const FULL_ID_CHARS: usize = 32;
+const SEARCH_TOOL: &str = "unifi_search_audit";
+
+#[derive(Debug, thiserror::Error)]
+pub enum FindError {
+    #[error("this needs the audit log's file; add 'file' to MCP_UNIFI_AUDIT_SINK")]
+    NoFile,
+    #[error("no record has the id '{}'; a short id is the end of a full one, as the log's timeline shows it", printable(.0))]
+    NotFound(String),
+    #[error("'{}' is the end of several ids, such as {}; give more of it", printable(typed), printable(&ids.join(" and ")))]
+    Ambiguous { typed: String, ids: Vec<String> },
+    #[error("{0}")]
+    Argument(String),
+    #[error(transparent)]
+    Read(#[from] ReadError),
+}
+
+/// The arguments of `unifi_search_audit`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchArguments {
+    /// Name, MAC or id: one object's history, through its renames.
+    pub object: Option<String>,
+    pub tool: Option<String>,
+    /// KIND or KIND.FIELD, such as device.name.
+    pub kind: Option<String>,
+    /// CONTROLLER or CONTROLLER/SITE.
+    pub from: Option<String>,
+    /// A session id, or last.
+    pub session: Option<String>,
+    pub client: Option<String>,
+    /// Such as 2h, yesterday, a date or RFC 3339.
+    pub since: Option<String>,
+    pub until: Option<String>,
+    pub audit_id: Option<String>,
+    /// Only tools that write.
+    pub writes: Option<bool>,
+    pub denied: Option<bool>,
+    pub failed: Option<bool>,
+    pub outcome: Option<Outcome>,
+    pub offset: Option<usize>,
+    pub limit: Option<usize>,
+}
+
+impl SearchArguments {
+    fn filter(&self) -> Result<Filter, String> {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        Ok(Filter {
+            tools: given(&self.tool).into_iter().collect(),
+            kinds: given(&self.kind).iter().map(|kind| kind.parse()).collect::<Result<_, _>>()?,
+            from: given(&self.from),
+            session: given(&self.session),
+            client: given(&self.client),
+            since: given(&self.since).as_deref().map(Timestamp::parse_typed).transpose()?,
+            until: given(&self.until).as_deref().map(Timestamp::parse_typed_end).transpose()?,
+            only: given(&self.audit_id).into_iter().collect(),
+            skip: Vec::new(),
+            writes: self.writes == Some(true),
+            denied: self.denied == Some(true),
+            failed: self.failed == Some(true),
+            outcomes: self.outcome.into_iter().collect(),
+            object: given(&self.object),
+        })
+    }
+}
+
+/// One call in a timeline.
+#[derive(Debug, Serialize)]
+struct Row<'a> {
+    audit_id: &'a str,
+    ts: Timestamp,
+    session: &'a str,
+    client: String,
+    tool: String,
+    controller: Option<String>,
+    site: Option<String>,
+    outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    denied_by: Option<DeniedBy>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stub_mode: bool,
+}
+
+fn clipped(text: &str) -> String {
+    match text.len() > MAX_ROW_TEXT {
+        true => format!("{}…", &text[..text.floor_char_boundary(MAX_ROW_TEXT)]),
+        false => text.into(),
+    }
+}
+
+impl<'a> Row<'a> {
+    fn new(record: &'a Record) -> Self {
+        let mut changes: Vec<_> =
+            record.changes.iter().take(MAX_ROW_CHANGES).map(|change| clipped(&record.describe(change))).collect();
+        let more = record.changes.len() - changes.len();
+        changes.extend((more > 0).then(|| format!("and {more} more")));
+        let has_arguments = record.args.as_object().is_some_and(|arguments| !arguments.is_empty());
+        Self {
+            audit_id: &record.id,
+            ts: record.ts,
+            session: short_id(&record.session),
+            client: clipped(&record.client_id),
+            tool: clipped(&record.tool),
+            controller: record.controller.as_deref().map(clipped),
+            site: record.site.as_deref().map(clipped),
+            outcome: record.outcome,
+            denied_by: record.denied_by,
+            args: (changes.is_empty() && has_arguments).then(|| clipped(&record.args.to_string())),
+            changes,
+            reason: record.reason.as_deref().map(clipped),
+            error: record.error.as_deref().map(clipped),
+            note: record.note().as_deref().map(clipped),
+            stub_mode: record.stub_mode,
+        }
+    }
+}
+
+impl Record {
+    /// One of its changes on one line, as in `update device 'AP 3' (name: 'AP 3' → 'Attic AP')`.
+    pub fn describe(&self, change: &Change) -> String {
+        let details = change.details(&self.refs).join(", ");
+        let details = if details.is_empty() { details } else { format!(" ({details})") };
+        format!("{}{details}", Self::headline(change))
+    }
+
+    /// A change in a few words, with its result unless that is the plain `applied`.
+    pub fn headline(change: &Change) -> String {
+        match change.result.filter(|result| *result != StepResult::Applied) {
+            Some(result) => format!("{} [{result}]", change.headline()),
+            None => change.headline(),
+        }
+    }
+
+    /// What a reader should know beyond the outcome.
+    pub fn note(&self) -> Option<String> {
+        let from = |what: &str, ids: &[String]| {
+            let more = if ids.len() > 3 { format!(" and {} more", ids.len() - 3) } else { String::new() };
+            format!("{what} of {}{more}", ids.iter().take(3).map(|id| short_id(id)).collect::<Vec<_>>().join(", "))
+        };
+        match &self.source {
+            _ if self.stage == Stage::Intent => {
+                Some("begun, with no outcome logged: it may have landed, or still be running".into())
+            }
+            Some(Source::Replay(ids)) => Some(from("replay", ids)),
+            Some(Source::Undo(ids)) => Some(from("undo", ids)),
+            None => {
+                (self.outcome == Some(Outcome::Applied) && self.verified == Some(false)).then(|| "not read back".into())
+            }
+        }
+    }
+}
+
+impl Reader {
+    /// The call with this id or short id: its `done` line, or its intent if it has none.
+    pub fn find(&self, id: &str) -> Result<Entry, FindError> {
+        let filter = Filter { only: vec![id.into()], ..Filter::default() };
+        // A whole id is unique and most likely recent, and a `done` line is never in an older file than its intent.
+        let readers = match &self.logs[..] {
+            [files] if id.len() >= FULL_ID_CHARS => {
+                files.iter().rev().map(|file| Self { logs: vec![vec![file.clone()]] }).collect()
+            }
+            _ => vec![self.clone()],
+        };
+        for reader in readers {
+            let mut matches = reader.query(&filter)?.lenient();
+            let Some(first) = matches.next().transpose()? else { continue };
+            let is_another =
+                |entry: &Result<Entry, _>| !entry.as_ref().is_ok_and(|entry| entry.record.id == first.record.id);
+            return match matches.find(is_another).transpose()? {
+                Some(second) => {
+                    Err(FindError::Ambiguous { typed: id.into(), ids: vec![first.record.id, second.record.id] })
+                }
+                None => Ok(first),
+            };
+        }
+        Err(FindError::NotFound(id.into()))
+    }
+}
+
+impl Log {
+    /// A log that has no file yet is empty.
+    fn reader(&self) -> Result<Reader, FindError> {
+        match Reader::configured(self.path().ok_or(FindError::NoFile)?) {
+            Err(ReadError::NoLog(_)) => Ok(Reader { logs: Vec::new() }),
+            opened => Ok(opened?),
+        }
+    }
+
+    /// The call with this id or short id. A lone intent has the outcome `unknown`.
+    pub fn find(&self, id: &str) -> Result<Record, FindError> {
+        Ok(self.reader()?.find(id)?.record)
+    }
+
+    /// A page of the calls that match and are `visible`, newest first.
+    pub fn search(
+        &self,
+        arguments: &SearchArguments,
+        visible: &(dyn Fn(&Record) -> bool + Sync),
+    ) -> Result<Value, FindError> {
+        let filter = arguments.filter().map_err(FindError::Argument)?;
+        let limit = arguments.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+        let offset = arguments.offset.unwrap_or(0);
+        if offset > MAX_OFFSET {
+            return Err(FindError::Argument(format!("offset is at most {MAX_OFFSET}; reach older calls with until")));
+        }
+        // Each search adds a record, which would shift the next page.
+        let is_listed = |record: &Record| {
+            visible(record)
+                && (record.tool != SEARCH_TOOL || record.outcome != Some(Outcome::Ok) || filter.names_tool(SEARCH_TOOL))
+        };
+        let mut query = self.reader()?.query_visible(&filter, &is_listed)?.lenient();
+        let (mut newest, mut total) = (VecDeque::new(), 0);
+        for entry in &mut query {
+            let record = entry?.record;
+            if is_listed(&record) {
+                total += 1;
+                newest.push_front(record);
+                newest.truncate(offset + limit);
+            }
+        }
+        let (mut items, mut bytes) = (Vec::new(), 0);
+        for mut record in newest.into_iter().skip(offset) {
+            record.changes.retain(|change| query.is_about(change));
+            let row = json!(Row::new(&record));
+            bytes += row.to_string().len() + 1;
+            if bytes > MAX_PAGE_BYTES && !items.is_empty() {
+                break;
+            }
+            items.push(row);
+        }
+        let (returned, next) = (items.len(), offset + items.len());
+        let mut page = json!({
+            "items": items, "total": total, "offset": offset, "limit": limit, "returned": returned,
+            "truncated": returned < total, "has_more": next < total, "next_offset": (next < total).then_some(next),
+        });
+        if query.passed_over().count > 0 {
+            page["unreadable_lines"] = query.passed_over().count.into();
+        }
+        Ok(page)
+    }
+}
