@@ -52,7 +52,7 @@ impl Link {
     /// None for JSON that is not in our format.
     pub fn read(json: &str, key: Option<&Secret>) -> serde_json::Result<Option<Self>> {
         let record: Node = serde_json::from_str(json)?;
-        if record.get("v").is_none() {
+        if matches!(record.get("v"), None | Some(Node::Integer(0))) {
             return Ok(None);
         }
         let text = |name| record.text(name).unwrap_or_default().to_owned();

@@ -1,1 +1,3 @@
 //! Replay, undo and review of a unifi-mcp audit log.
+
+pub mod review;

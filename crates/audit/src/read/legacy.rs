@@ -27,14 +27,18 @@ const RENAMED_ARGUMENTS: &[(&str, &str, &str)] = &[
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Line {
-    pub ts: Option<Timestamp>,
+    ts: Option<Timestamp>,
     tool: String,
     #[serde(default)]
     args: Map<String, Value>,
     controller: Option<String>,
     site: Option<String>,
     client_id: Option<String>,
+    #[serde(alias = "id")]
     event_id: Option<String>,
+    /// A converted record has these two when it is saved and read again.
+    plan: Option<String>,
+    outcome: Option<Outcome>,
     /// Only the later shapes have it.
     schema: Option<Value>,
     success: Option<bool>,
@@ -64,10 +68,10 @@ impl Converter {
         let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(String::from);
         let awaits_confirmation = line.result["preview"] == true;
         let dry_run = line.dry_run == Some(true) || dry_run == true || awaits_confirmation;
-        let plan = text(&line.result["preview_id"]).or(text(&preview_id));
+        let plan = text(&line.result["preview_id"]).or(text(&preview_id)).or(line.plan.take());
         let error = line.error.take().or(text(&line.result["error"]));
         let write = !line.tool.split('_').take(2).any(|word| READ_VERBS.contains(&word));
-        let outcome = outcome(&line, error.as_deref(), write, dry_run);
+        let outcome = line.outcome.unwrap_or_else(|| outcome(&line, error.as_deref(), write, dry_run));
 
         let confirmed = plan.as_ref().filter(|_| line.tool == "confirm_destructive_action");
         let (tool, args) = match confirmed.and_then(|id| self.previews.get(id)) {

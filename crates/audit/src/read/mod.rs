@@ -6,6 +6,7 @@ pub(crate) mod lines;
 pub(crate) mod tail;
 
 use std::{
+    borrow::Cow,
     fmt,
     fs::File,
     io::{self, Read},
@@ -16,6 +17,7 @@ use std::{
 use blocks::{Blocks, Span, Work};
 pub use lines::Flaw;
 use model::{Secret, printable};
+use serde_json::json;
 
 use crate::{Integrity, Record, chain::Link, write::rotation};
 
@@ -101,6 +103,16 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The record on one line. Ours still matches its hash; another tool's is given as converted and scrubbed.
+    pub fn line(&self) -> Cow<'_, str> {
+        match self.record.v {
+            0 => json!(self.record).to_string().into(),
+            // JSON has no line break inside a string, so only the layout goes.
+            _ if self.json.contains('\n') => self.json.lines().map(str::trim).collect(),
+            _ => self.json.as_str().into(),
+        }
+    }
+
     /// Checks the record against its own hash.
     pub fn integrity(&self, key: Option<&Secret>) -> Integrity {
         match Link::read(&self.json, key) {

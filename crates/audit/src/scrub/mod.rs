@@ -68,8 +68,9 @@ impl Standing {
     }
 }
 
+/// A voucher as the controller gives it. The answer that hands out new codes has another shape, and shows them.
 fn is_voucher(members: &Map<String, Value>) -> bool {
-    members.contains_key("code") && members.contains_key("quota")
+    ["code", "quota", "site_id"].iter().all(|name| members.contains_key(*name))
 }
 
 /// Clients may send an object as a string.

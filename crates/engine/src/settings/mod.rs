@@ -64,10 +64,22 @@ impl Settings {
     pub const DEFAULT_CONTROLLER: &str = "default";
 
     pub fn load() -> Result<Self, SettingsError> {
+        let (variables, file) = Self::sources();
+        Self::from_sources(&variables, file.as_deref())
+    }
+
+    /// Only the log's settings, so that a log can be reviewed when a controller's are broken.
+    pub fn load_audit() -> Result<LogSettings, SettingsError> {
+        let (variables, file) = Self::sources();
+        let mut top = file.map_or(Ok(Section::empty(&variables)), |path| Section::from_file(&path, &variables))?;
+        top.overlay("MCP_UNIFI_");
+        log_settings(&mut top)
+    }
+
+    fn sources() -> (Variables, Option<PathBuf>) {
         let mut variables = Variables::process();
         let named = variables.take_config_path();
-        let file = named.or_else(|| Self::default_config_path().ok().filter(|path| path.exists()));
-        Self::from_sources(&variables, file.as_deref())
+        (variables, named.or_else(|| Self::default_config_path().ok().filter(|path| path.exists())))
     }
 
     /// Where [`Self::load`] looks for the config file, whether or not it exists.
