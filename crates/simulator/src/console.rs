@@ -1,14 +1,16 @@
 //! The console's front door: which application a request is for, and whether it may pass.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use crate::auth::{Auth, Credentials};
+use crate::auth::{Auth, Credentials, RateLimit};
 use crate::json::Loose;
 use crate::options::{Options, Platform};
 use crate::schema::Collection;
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request};
-use crate::{network, seed};
+use crate::{access, network, protect, seed};
 
 #[derive(Clone, Copy)]
 pub enum Port {
@@ -21,11 +23,13 @@ pub struct Console {
     pub sites: Vec<Site>,
     pub auth: Auth,
     platform: Platform,
+    official_protect: RateLimit,
 }
 
 impl Console {
     pub fn new(options: &Options, credentials: Credentials) -> Self {
-        Self { sites: seed::sites(options), auth: Auth::new(credentials), platform: options.platform }
+        let official_protect = RateLimit::new(10, Duration::from_secs(1));
+        Self { sites: seed::sites(options), auth: Auth::new(credentials), platform: options.platform, official_protect }
     }
 
     pub fn answer(&mut self, port: Port, request: &Request) -> Reply {
@@ -33,7 +37,9 @@ impl Console {
         let answer = match (port, self.platform) {
             (Port::Console, Platform::UnifiOs) => self.unifi_os(request, &path),
             (Port::Console, Platform::Standalone) => self.standalone(request, &path),
-            (Port::Access, _) => Err(Refusal::no_route()),
+            (Port::Access, _) => {
+                access::answer(&mut self.sites[0], &self.auth.credentials.access_token, request, &path)
+            }
         };
         answer.unwrap_or_else(|refusal| refusal.reply(request))
     }
@@ -59,6 +65,17 @@ impl Console {
                 network::integration::answer(&mut self.sites, request, rest)
             }
             (_, ["proxy", "network", rest @ ..]) => network::answer(&mut self.sites, request, rest),
+            (_, ["proxy", "protect", "api", rest @ ..]) => {
+                protect::private(&mut self.sites[0], &self.auth.user_id, request, rest)
+            }
+            (_, ["proxy", "protect", "integration", "v1", rest @ ..]) => {
+                let answer = match self.official_protect.admit() {
+                    true => protect::official(&mut self.sites[0], request, rest),
+                    false => Ok(Refusal::new(429, "Too many requests").reply(request).header("retry-after", "1")),
+                };
+                Ok(answer?.header("ratelimit-policy", r#""10-in-1sec"; q=10; w=1"#))
+            }
+            (_, ["proxy", ..]) => Err(Refusal::no_route()),
             // So a forgotten prefix looks like success.
             _ => Ok(Reply::html(200)),
         }

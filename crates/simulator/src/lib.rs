@@ -3,6 +3,7 @@
 //! It shares no code or tables with the client, and is as strict and as quirky as real consoles are reported to be,
 //! so that it can prove the client wrong. The API is synchronous: the server has a thread of its own.
 
+mod access;
 mod auth;
 mod configuration;
 mod console;
@@ -10,6 +11,7 @@ mod faults;
 mod json;
 mod network;
 mod options;
+mod protect;
 mod schema;
 mod seed;
 mod server;

@@ -1,6 +1,8 @@
 //! What each collection accepts. Collections are data; one set of handlers serves them all.
 
+mod access;
 mod legacy;
+mod protect;
 pub mod rules;
 pub mod settings;
 mod v2;
@@ -59,7 +61,7 @@ impl Collection {
     }
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [legacy::COLLECTIONS, v2::COLLECTIONS].into_iter().flatten()
+        [legacy::COLLECTIONS, v2::COLLECTIONS, protect::COLLECTIONS, access::COLLECTIONS].into_iter().flatten()
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {

@@ -38,6 +38,7 @@ pub enum Rule {
     Or(&'static Rule, &'static str),
     /// The rule, or the empty string.
     Blank(&'static Rule),
+    Nullable(&'static Rule),
     List(&'static Rule),
     /// An object with these required fields. Fields with no rule pass as they are.
     Object(&'static str, Fields),
@@ -95,6 +96,7 @@ impl Rule {
                 Self::OneOf(words).check(site, field, value).or_else(|_| rule.check(site, field, value)).is_ok()
             }
             Self::Blank(rule) => return if value == "" { Ok(()) } else { rule.check(site, field, value) },
+            Self::Nullable(rule) => return if value.is_null() { Ok(()) } else { rule.check(site, field, value) },
             Self::List(rule) => match value.as_array() {
                 Some(items) => return items.iter().try_for_each(|item| rule.check(site, field, item)),
                 None => false,

@@ -3,6 +3,7 @@
 //! A table is a list of `[collection, [objects]]`, loaded in order. In its strings, `@collection/name` is the id of an
 //! object loaded earlier, and `@ms/N`, `@s/N` and `@iso/N` are the time N minutes ago.
 
+mod applications;
 mod clients;
 mod hardware;
 
@@ -10,12 +11,15 @@ use serde_json::{Value, json};
 
 use crate::json::{Loose, iso_time, now, parse};
 use crate::network::{devices, firewall};
-use crate::options::{Contents, Options};
+use crate::options::{Contents, Options, Platform};
 use crate::site::Site;
 
 pub fn sites(options: &Options) -> Vec<Site> {
     let mut first = built_in("default".into(), "Default".into(), options);
     furnish(&mut first, options);
+    if options.platform == Platform::UnifiOs {
+        applications::install(&mut first);
+    }
     let slug = || std::iter::repeat_with(fastrand::lowercase).take(8).collect();
     let others = (2..=options.sites).map(|number| built_in(slug(), format!("Site {number}"), options));
     let mut sites: Vec<_> = [first].into_iter().chain(others).collect();

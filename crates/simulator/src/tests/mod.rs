@@ -1,5 +1,6 @@
 //! The simulator's strictness, tested over HTTPS. A lenient simulator would let the client's mistakes pass.
 
+mod applications;
 mod faults;
 mod network;
 
