@@ -1,1 +1,30 @@
 //! The unifi-mcp commands: their arguments, their answers and their plans.
+//!
+//! This crate holds only a reader. It builds write requests as values, and cannot send them.
+
+mod arguments;
+mod error;
+mod page;
+mod plan;
+mod planner;
+mod previews;
+mod referrers;
+mod restate;
+mod rules;
+mod site;
+pub mod storage;
+mod table;
+mod tool;
+mod tools;
+
+pub use arguments::{Options, loggable};
+pub use error::{Error, Result};
+pub use page::{Data, Image, Page, Paging};
+pub use plan::{Plan, Step};
+pub use planner::Planner;
+pub use previews::Previews;
+pub use restate::Restate;
+pub use site::{Firewall, Site};
+pub use table::{Command, EngineCommand, Query, TOOLS, Write};
+pub use tool::{Effect, Tool};
+pub use tools::meta::{FindTools, Undo};

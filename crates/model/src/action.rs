@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Field as F, Ty};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
@@ -59,6 +61,35 @@ impl Action {
     /// The words that go before the object's name.
     pub fn verb(self) -> &'static str {
         self.row().0
+    }
+
+    /// What the action takes: each under its argument's name, sent under its `source`.
+    pub fn parameters(self) -> &'static [F] {
+        const MINUTES: Ty = Ty::Int(1, 1_000_000);
+        const UP: F = F::new("up_kbps", Ty::Int(2, 100_000)).from("up");
+        const DOWN: F = F::new("down_kbps", Ty::Int(2, 100_000)).from("down");
+        const DATA: F = F::new("megabytes", Ty::Int(1, 1_048_576)).from("bytes");
+        match self {
+            Self::Restart => const {
+                &[F::choice("reboot_type", &["soft", "hard"]).initially("soft").about("hard also cuts PoE")]
+            },
+            Self::AuthorizeGuest => const { &[F::new("minutes", MINUTES).required(), UP, DOWN, DATA] },
+            Self::CreateVouchers => const {
+                &[
+                    F::new("minutes", MINUTES).from("expire").required().about("How long each lasts once used"),
+                    F::new("count", Ty::Int(1, 500)).from("n").initially("1"),
+                    F::new("uses", Ty::Int(0, 10_000)).from("quota").initially("1").about("0 is unlimited"),
+                    F::text("note"),
+                    UP,
+                    DOWN,
+                    DATA,
+                ]
+            },
+            Self::CreateBackup => const {
+                &[F::new("days", Ty::Int(0, 365)).initially("0").about("Of statistics; 0 is settings only")]
+            },
+            _ => &[],
+        }
     }
 
     pub fn route(self) -> ActionRoute {

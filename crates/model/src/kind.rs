@@ -195,7 +195,7 @@ impl Kind {
 }
 
 /// Splits `port_overrides[5].name` into the array, the element's key and the member.
-pub(crate) fn split_keyed(path: &str) -> Option<(&str, &str, &str)> {
+pub fn split_keyed(path: &str) -> Option<(&str, &str, &str)> {
     let (array, rest) = path.split_once('[')?;
     let (key, member) = rest.split_once("].")?;
     Some((array, key, member))

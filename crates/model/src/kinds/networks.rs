@@ -78,7 +78,7 @@ pub static WLAN: KindSpec = KindSpec {
         F::flag("hide_ssid").brief(),
         F::choice("wlan_band", &["both", "2g", "5g"]).absent("both").brief(),
         F::new("wlan_bands", Ty::List(&Ty::Choice(&["2g", "5g", "6g"]))).absent(r#"["2g","5g"]"#),
-        F::new("ap_group_ids", Ty::List(&Ty::Ref(Kind::ApGroup))).selector(),
+        F::new("ap_group_ids", Ty::List(&Ty::Ref(Kind::ApGroup))),
         F::choice("ap_group_mode", &["all", "groups", "devices"]).absent("all").derived(),
         F::new("usergroup_id", Ty::Ref(Kind::UserGroup)),
         F::new("radiusprofile_id", Ty::Ref(Kind::RadiusProfile)),

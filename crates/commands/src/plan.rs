@@ -1,0 +1,117 @@
+//! A plan: the ordered changes of one write, and how they read in a preview.
+
+use std::{collections::HashMap, sync::Arc};
+
+use model::{Change, Fields, Identities, Object, Op, replace_ids};
+use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub change: Change,
+    /// The object before the change, with the fields that we do not model. A create has none.
+    pub base: Option<Arc<Object>>,
+    /// What still refers to an object that is to be deleted.
+    pub referred_by: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    pub warnings: Vec<String>,
+    /// The identity of every id in the changes.
+    pub refs: Identities,
+    /// The objects that were already as asked.
+    pub unchanged: Vec<String>,
+}
+
+impl Plan {
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.steps.iter().map(|step| &step.change)
+    }
+
+    /// The changes in a sentence, starting with a verb in its plain form.
+    pub fn summary(&self) -> String {
+        const SHOWN: usize = 6;
+        let describe = |change: &Change| match change.op {
+            Op::Update if self.steps.len() == 1 => format!("{} ({})", change.headline(), change.details(&self.refs).join(", ")),
+            _ => change.headline(),
+        };
+        let mut parts: Vec<_> = self.changes().take(SHOWN).map(describe).collect();
+        parts.extend(self.steps.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+        parts.join(", ")
+    }
+
+    /// The same for a preview and its apply, unless what would be done has changed.
+    ///
+    /// Ids give way to names, since a preview holds placeholders where the apply has real ids.
+    pub fn digest(&self, target: &str) -> String {
+        let names: HashMap<_, _> = self.refs.iter().map(|(id, identity)| (id.clone(), identity.key.clone())).collect();
+        let mut hash = Sha256::new_with_prefix(target);
+        for change in self.changes() {
+            let within = self.refs.get(&change.id).map(|identity| &identity.within);
+            let (before, after) = (shown(change, &change.before), shown(change, &change.after));
+            let mut portable = json!([change.op, change.kind, change.key, within, change.action, before, after]);
+            replace_ids(&mut portable, &names);
+            hash.update(portable.to_string());
+        }
+        hex::encode(&hash.finalize()[..8])
+    }
+
+    /// A different label for each step: its name in a composite, else its kind.
+    pub fn labels(&self) -> Vec<String> {
+        let mut seen = HashMap::new();
+        let label = |change: &Change| {
+            let name = change.step.clone().unwrap_or_else(|| change.kind.to_string());
+            match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+                1 => name,
+                count => format!("{name}_{count}"),
+            }
+        };
+        self.changes().map(label).collect()
+    }
+
+    /// The `would_create`, `would_update`, `would_delete` and `would_run` of a preview.
+    pub fn would(&self) -> Map<String, Value> {
+        let labelled: Vec<_> = self.labels().into_iter().zip(&self.steps).collect();
+        let verbs = [(Op::Create, "create"), (Op::Update, "update"), (Op::Delete, "delete"), (Op::Action, "run")];
+        let group = |(op, verb): (Op, &str)| {
+            let steps: Vec<_> = labelled.iter().filter(|(_, step)| step.change.op == op).collect();
+            let shown = match steps[..] {
+                [] => return None,
+                [(_, step)] if step.change.step.is_none() => step.preview(),
+                _ => Value::Object(steps.iter().map(|(label, step)| (label.clone(), step.preview())).collect()),
+            };
+            Some((format!("would_{verb}"), shown))
+        };
+        verbs.into_iter().filter_map(group).collect()
+    }
+}
+
+impl Step {
+    fn preview(&self) -> Value {
+        let change = &self.change;
+        let (before, after) = (shown(change, &change.before), shown(change, &change.after));
+        let mut entry = Map::from_iter([("kind".into(), json!(change.kind)), ("id".into(), json!(change.id))]);
+        if change.op != Op::Create {
+            entry.insert("key".into(), json!(change.key));
+            entry.extend(change.name.as_ref().map(|name| ("name".into(), json!(name))));
+        }
+        match change.op {
+            Op::Create => entry.extend(after),
+            Op::Update => entry.extend([("before".into(), before.into()), ("after".into(), after.into())]),
+            Op::Delete => entry.extend([("before".into(), before.into()), ("referred_by".into(), json!(self.referred_by))]),
+            Op::Action => entry.extend([("action".into(), json!(change.action)), ("parameters".into(), after.into())]),
+        }
+        entry.into()
+    }
+}
+
+/// The values with their secrets hidden.
+pub(crate) fn shown(change: &Change, values: &Fields) -> Fields {
+    let mut values = values.clone();
+    for (path, value) in &mut values {
+        change.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(value));
+    }
+    values
+}

@@ -1,0 +1,268 @@
+//! Turns what a command wants into checked changes. Previews, applies, undo and replay all plan through this.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures::future::BoxFuture;
+use model::{
+    Action, Change, Fields, Identity, Kind, Lifecycle, Object, Op, Ty, holds_marker, is_placeholder, printable,
+    replace_ids, show,
+};
+use serde_json::Value;
+
+use crate::{Error, Plan, Previews, Result, Site, Step, error::refuse, referrers::referrers, rules, storage};
+
+pub struct Planner<'a> {
+    pub site: &'a Site,
+    plan: Plan,
+    /// The step of a composite that is being planned.
+    step: Option<String>,
+    previews: Previews,
+    /// Whether someone will read this plan, which makes advice that costs requests worth having.
+    pub(crate) advises: bool,
+}
+
+impl<'a> Planner<'a> {
+    /// A planner that sees what `previews` would create. An apply passes empty ones.
+    pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
+        Self { site, plan: Plan::default(), step: None, previews, advises }
+    }
+
+    pub fn finish(self) -> Plan {
+        self.plan
+    }
+
+    /// Names the changes that follow. Inside a batch, the batch's name for the command comes first.
+    pub(crate) fn step(&mut self, name: &str) {
+        let outer = self.step.as_deref().and_then(|step| step.split('.').next()).filter(|step| step.starts_with('#'));
+        self.step = Some(match outer {
+            Some(outer) if !name.starts_with('#') => format!("{outer}.{name}"),
+            _ => name.into(),
+        });
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if !self.plan.warnings.contains(&warning) {
+            self.plan.warnings.push(warning);
+        }
+    }
+
+    pub(crate) async fn find(&mut self, kind: Kind, name: &str) -> Result<Arc<Object>> {
+        let missing = match self.site.find(kind, name).await {
+            Err(missing @ Error::Missing { .. }) => missing,
+            found => return found,
+        };
+        let object = self.previews.find(kind, name).filter(|object| !self.plan.refs.contains_key(&object.id)).ok_or(missing)?;
+        let subject = object.change(Op::Create).subject();
+        self.warn(format!("Builds on {subject}, which an earlier preview would create. Apply that first."));
+        self.site.assume(object.clone());
+        Ok(object)
+    }
+
+    /// Replaces the names in references with ids, or with MACs where the controller wants those.
+    async fn resolve(&mut self, kind: Kind, values: &mut Fields) -> Result<()> {
+        for (path, value) in values {
+            let Some(field) = kind.field(path) else { continue };
+            let mut named: Vec<_> = field.ty.references(value).into_iter().map(|(kind, name)| (kind, name, false)).collect();
+            field.ty.visit(value, &mut |ty, value| {
+                if let (Ty::MacOf(kind), Some(name)) = (ty, value.as_str()) {
+                    named.push((*kind, name.into(), true));
+                }
+            });
+            let mut handles = HashMap::new();
+            for (kind, name, by_mac) in named {
+                let object = self.find(kind, &name).await?;
+                handles.insert(name, if by_mac { object.key.clone() } else { object.id.clone() });
+            }
+            field.ty.visit(value, &mut |ty, value| {
+                if matches!(ty, Ty::Ref(_) | Ty::RefOr(..) | Ty::MacOf(_)) {
+                    replace_ids(value, &handles);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// Creates an object from a caller's values, with the kind's defaults. One that already stands as asked is kept.
+    pub(crate) async fn create(&mut self, kind: Kind, mut values: Fields) -> Result<Arc<Object>> {
+        self.site.check_generation(kind).await?;
+        self.resolve(kind, &mut values).await?;
+        let given: Vec<_> = values.keys().cloned().collect();
+        rules::complete(self, kind, None, &mut values).await?;
+        let mut all = Fields::new();
+        for field in kind.spec().fields {
+            all.extend(values.shift_remove(field.name).or_else(|| field.initial()).map(|value| (field.name.into(), value)));
+        }
+        let Some(taken) = self.site.by_identity(&Object::planned(kind, "", &all).identity()).await? else {
+            return self.create_exactly(kind, all).await;
+        };
+        if let Some(path) = given.iter().find(|path| all.get(*path).is_some_and(|value| !taken.has(path, value.clone()))) {
+            let subject = taken.change(Op::Create).subject();
+            refuse!("{subject} already exists, with another `{path}`. Update it, or choose another name.");
+        }
+        self.plan.unchanged.push(taken.id.clone());
+        Ok(taken)
+    }
+
+    /// Updates an object from a caller's values, with whatever must change along with them.
+    pub(crate) async fn update(&mut self, object: &Arc<Object>, mut values: Fields) -> Result<Arc<Object>> {
+        self.resolve(object.kind, &mut values).await?;
+        rules::complete(self, object.kind, Some(object), &mut values).await?;
+        self.update_exactly(object, values).await
+    }
+
+    /// Creates an object with these values, whose ids must be this site's.
+    pub async fn create_exactly(&mut self, kind: Kind, mut values: Fields) -> Result<Arc<Object>> {
+        if !matches!(kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit) {
+            refuse!("a {} cannot be created. Add it on the controller first.", kind.label());
+        }
+        self.site.check_generation(kind).await?;
+        check_writable(kind, &values)?;
+        values.retain(|_, value| !value.is_null());
+        let switches = take_switches(kind, &mut values);
+        let draft = Object::planned(kind, "", &Fields::new());
+        rules::accompany(&draft, &mut values);
+        let draft = draft.with(&values);
+        rules::prepare(self, None, Some(&draft)).await?;
+        let id = self.previews.placeholder(&draft.identity(), |id| self.plan.refs.contains_key(id));
+        let change = Change { id, after: values, ..draft.change(Op::Create) };
+        let created = self.push(change, None).await?;
+        if switches.is_empty() { Ok(created) } else { self.update_exactly(&created, switches).await }
+    }
+
+    /// Gives an object these values, whose ids must be this site's. Null unsets a field.
+    pub fn update_exactly<'b>(&'b mut self, object: &'b Arc<Object>, mut values: Fields) -> BoxFuture<'b, Result<Arc<Object>>> {
+        Box::pin(async move {
+            let kind = object.kind;
+            values.retain(|path, value| !object.has(path, value.clone()));
+            check_writable(kind, &values)?;
+            self.drop_unclearable(object, &mut values);
+            if values.is_empty() {
+                self.plan.unchanged.push(object.id.clone());
+                return Ok(object.clone());
+            }
+            rules::accompany(object, &mut values);
+            rules::prepare(self, Some(object), Some(&object.with(&values))).await?;
+            values.retain(|path, _| !rules::follows_by_itself(object, path));
+            let switches = take_switches(kind, &mut values);
+            let mut object = object.clone();
+            let parts = [values].into_iter().chain(switches.into_iter().map(|switch| Fields::from_iter([switch])));
+            for after in parts.filter(|part| !part.is_empty()) {
+                let before = after.keys().map(|path| (path.clone(), object.get(path))).collect();
+                object = self.push(Change { before, after, ..object.change(Op::Update) }, Some(object)).await?;
+            }
+            Ok(object)
+        })
+    }
+
+    /// A write that merges cannot unset a field that has no clearing value.
+    fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
+        let kind = object.kind;
+        let stuck = |path: &str| {
+            !storage::is_removable(kind, path) && kind.field(path).is_some_and(|field| field.clearing().is_none())
+        };
+        values.retain(|path, value| {
+            let held = object.get(path);
+            if stuck(path) && value.is_null() {
+                self.warn(format!("`{path}` stays {}: the controller has no way to unset it.", show(&held)));
+                return false;
+            }
+            if stuck(path) && held.is_null() {
+                self.warn(format!("`{path}` is not set now, and undo will not be able to unset it again."));
+            }
+            true
+        });
+    }
+
+    /// Records fields as they are, so that undo and rollback put them back after the changes that follow.
+    pub(crate) async fn keep(&mut self, object: Arc<Object>, path: &str) -> Result<()> {
+        let values = Fields::from_iter([(path.to_owned(), object.get(path))]);
+        let change = Change { before: values.clone(), after: values, ..object.change(Op::Update) };
+        self.push(change, Some(object)).await.map(drop)
+    }
+
+    pub async fn delete(&mut self, object: &Arc<Object>) -> Result<()> {
+        let mut change = Change { before: object.fields(), ..object.change(Op::Delete) };
+        let is_deletable = matches!(object.kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit);
+        if !is_deletable || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
+            refuse!("{} is built in, and cannot be deleted.", change.subject());
+        }
+        rules::prepare(self, Some(object), None).await?;
+        rules::advise_on_loss(self, object);
+        let mut referred_by = Vec::new();
+        if self.advises {
+            // A zone lets go of a deleted network by itself.
+            let holders = referrers(self.site, object).await?.into_iter().filter(|(one, _)| one.kind != Kind::FirewallZone);
+            referred_by.extend(holders.map(|(holder, path)| format!("{} ({path})", holder.change(Op::Update).subject())));
+        }
+        if let [first, more @ ..] = &referred_by[..] {
+            let others = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            self.warn(format!(
+                "{first}{others} still refers to {}. The controller may refuse, or leave the reference dangling.",
+                change.subject()
+            ));
+        }
+        change.before.retain(|path, _| object.kind.field(path).is_some());
+        self.push(change, Some(object.clone())).await?;
+        self.plan.steps.last_mut().into_iter().for_each(|step| step.referred_by = std::mem::take(&mut referred_by));
+        Ok(())
+    }
+
+    pub async fn act(&mut self, action: Action, object: &Arc<Object>, parameters: Fields) -> Result<()> {
+        let change = Change { action: Some(action), after: parameters, ..object.change(Op::Action) };
+        rules::check_action(self, action, object)?;
+        self.warn("This is a one-off action, and cannot be undone.");
+        self.push(change, Some(object.clone())).await.map(drop)
+    }
+
+    async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
+        change.step.clone_from(&self.step);
+        let after = self.site.apply(&change, base.as_ref());
+        let identity = base.as_ref().unwrap_or(&after).identity();
+        let mut mentioned = references(change.kind, [&change.before, &change.after, &identity.within]);
+        self.plan.refs.entry(change.id.clone()).or_insert(identity);
+        while let Some((kind, id)) = mentioned.pop() {
+            if self.plan.refs.contains_key(&id) {
+                continue;
+            }
+            let previewed = || self.previews.find(kind, &id).filter(|_| is_placeholder(&id));
+            if let Some(object) = self.site.by_id(kind, &id).await?.or_else(previewed) {
+                let identity: Identity = object.identity();
+                mentioned.extend(references(kind, [&identity.within]));
+                self.plan.refs.insert(id, identity);
+            }
+        }
+        self.plan.steps.push(Step { change, base, referred_by: Vec::new() });
+        Ok(after)
+    }
+}
+
+/// The ids in these values, each with the kind that it refers to.
+pub(crate) fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) -> Vec<(Kind, String)> {
+    let held = |(path, value): (&String, &Value)| kind.field(path).map(|field| field.ty.references(value));
+    values.into_iter().flatten().filter_map(held).flatten().collect()
+}
+
+fn take_switches(kind: Kind, values: &mut Fields) -> Fields {
+    let is_switch = |path: &str| kind.field(path).is_some_and(|field| field.switch.is_some());
+    let (switches, rest) = std::mem::take(values).into_iter().partition(|(path, _)| is_switch(path));
+    *values = rest;
+    switches
+}
+
+/// Values from a log have not been through a tool's argument checks.
+fn check_writable(kind: Kind, values: &Fields) -> Result<()> {
+    for (path, value) in values {
+        if !kind.field(path).is_some_and(|field| field.writable) {
+            refuse!("`{}` is not a field of a {} that can be set.", printable(path), kind.label());
+        }
+        if holds_marker(value) {
+            refuse!(
+                "this needs the {}'s secret `{path}`, which the log does not hold. Set it with a tool, or give it to \
+                 unifi-replay with --secrets. MCP_UNIFI_AUDIT_SEAL_SECRETS keeps future ones.",
+                kind.label()
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! What the earlier previews of a session would create, so that later ones can build on it.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use model::{Identity, Kind, Object, Op, is_placeholder};
+
+use crate::Plan;
+
+/// Beyond this many previewed objects in a session, the oldest are forgotten.
+const REMEMBERED: usize = 1000;
+
+#[derive(Default)]
+struct Memory {
+    /// Each with the controller and site that it was previewed on.
+    objects: VecDeque<(String, Arc<Object>)>,
+    issued: HashMap<Kind, usize>,
+}
+
+/// One session's previewed objects, as seen from one site.
+#[derive(Clone, Default)]
+pub struct Previews {
+    memory: Arc<Mutex<Memory>>,
+    place: String,
+}
+
+impl Previews {
+    /// The same session, seen from another site.
+    pub fn at(&self, place: String) -> Self {
+        Self { memory: self.memory.clone(), place }
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn latest(&self, test: impl Fn(&Object) -> bool) -> Option<Arc<Object>> {
+        let memory = self.memory();
+        memory.objects.iter().rev().find(|(place, object)| *place == self.place && test(object)).map(|(_, it)| it.clone())
+    }
+
+    pub(crate) fn find(&self, kind: Kind, name: &str) -> Option<Arc<Object>> {
+        self.latest(|object| object.kind == kind && (object.id == name || object.key == name || object.title() == name))
+    }
+
+    /// A later preview of the same name takes the earlier one's placeholder, so what built on that still holds.
+    pub(crate) fn placeholder(&self, identity: &Identity, in_use: impl Fn(&str) -> bool) -> String {
+        if let Some(earlier) = self.latest(|object| object.kind == identity.kind && object.is(identity) && !in_use(&object.id)) {
+            return earlier.id.clone();
+        }
+        let kind = identity.kind.to_string().replace('_', "-");
+        match *self.memory().issued.entry(identity.kind).and_modify(|count| *count += 1).or_insert(1) {
+            1 => format!("<dry-run-{kind}-id>"),
+            count => format!("<dry-run-{kind}-{count}-id>"),
+        }
+    }
+
+    pub fn remember(&self, plan: &Plan) {
+        let objects = &mut self.memory().objects;
+        for step in plan.steps.iter().filter(|step| is_placeholder(&step.change.id) && step.change.op != Op::Action) {
+            let change = &step.change;
+            objects.retain(|(_, object)| object.id != change.id);
+            let object = match (change.op, &step.base) {
+                (Op::Delete, _) => continue,
+                (_, Some(base)) => base.with(&change.after),
+                (_, None) => Object::planned(change.kind, &change.id, &change.after),
+            };
+            objects.push_back((self.place.clone(), Arc::new(object)));
+        }
+        objects.drain(..objects.len().saturating_sub(REMEMBERED));
+    }
+
+    /// Drops what a plan has now really created.
+    pub fn forget(&self, plan: &Plan) {
+        for change in plan.changes().filter(|change| change.op == Op::Create) {
+            let made = |object: &Object| object.kind == change.kind && object.key == change.key;
+            self.memory().objects.retain(|(place, object)| *place != self.place || !made(object));
+        }
+    }
+}

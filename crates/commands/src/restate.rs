@@ -1,0 +1,166 @@
+//! The internal command that makes logged changes again. Undo is this, given their inverses.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures::future::BoxFuture;
+use model::{Change, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, holds_marker, replace_ids, show};
+
+use crate::{Error, Planner, Result, plan::shown, planner::references};
+
+/// Objects are found by id or, failing that, by the identity that the log gives the id.
+#[derive(Clone, Debug, Default)]
+pub struct Restate {
+    pub changes: Vec<Change>,
+    pub refs: Identities,
+    /// Whether to go on where the controller no longer holds a change's before-values.
+    pub force: bool,
+}
+
+/// Logged ids, and the ids that their objects have here.
+type Ids = HashMap<String, String>;
+
+impl Restate {
+    /// The changes that take these back, newest first. Actions have no inverse.
+    pub fn inverse_of<'a>(changes: impl DoubleEndedIterator<Item = &'a Change>, mut refs: Identities) -> Self {
+        let changes: Vec<_> = changes.rev().filter_map(Change::inverse).collect();
+        // The log gives identities as they were before the call; the inverse starts from how the call left them.
+        for change in changes.iter().rev() {
+            if let Some(identity) = refs.get_mut(&change.id) {
+                identity.key.clone_from(&change.key);
+                identity.within.iter_mut().for_each(|(path, value)| {
+                    change.before.get(path).into_iter().for_each(|held| value.clone_from(held));
+                });
+            }
+        }
+        Self { changes, refs, force: false }
+    }
+
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let mut ids = Ids::new();
+        for logged in &self.changes {
+            logged.step.iter().for_each(|step| planner.step(step));
+            for (kind, id) in references(logged.kind, [&logged.before]) {
+                self.locate(planner, &mut ids, kind, &id).await?;
+            }
+            for (kind, id) in references(logged.kind, [&logged.after]) {
+                // An order may name policies that have gone since; any other reference must hold.
+                let found = self.locate(planner, &mut ids, kind, &id).await?;
+                if found.is_none() && logged.kind != Kind::FirewallPolicyOrder && self.refs.contains_key(&id) {
+                    return Err(self.missing(kind, &id));
+                }
+            }
+            let found = match logged.op {
+                Op::Create => None,
+                _ => self.locate(planner, &mut ids, logged.kind, &logged.id).await?,
+            };
+            let mut change = logged.clone();
+            change.replace_ids(&ids);
+            if let Some(object) = self.plan_change(planner, change, found).await? {
+                ids.insert(logged.id.clone(), object.id.clone());
+            }
+        }
+        Ok(())
+    }
+
+    async fn plan_change(
+        &self,
+        planner: &mut Planner<'_>,
+        mut change: Change,
+        found: Option<Arc<Object>>,
+    ) -> Result<Option<Arc<Object>>> {
+        let kind = change.kind;
+        let is_implicit = kind.spec().lifecycle == Lifecycle::Implicit;
+        match (change.op, change.action, found) {
+            (Op::Create, ..) => {
+                let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
+                let identity = Identity { builtin, ..Object::planned(kind, "", &change.after).identity() };
+                let Some(taken) = planner.site.by_identity(&identity).await? else {
+                    return planner.create_exactly(kind, change.after).await.map(Some);
+                };
+                if !is_implicit && identity.builtin.is_none() {
+                    self.check_holds(&change, &taken, &change.after, "already exists, and its")?;
+                }
+                change.after.retain(|_, value| !holds_marker(value));
+                planner.update_exactly(&taken, change.after).await.map(Some)
+            }
+            (Op::Update, _, Some(object)) => {
+                let mut expected = change.before.clone();
+                expected.retain(|path, before| {
+                    change.after.get(path).is_some_and(|after| after != before && !object.has(path, after.clone()))
+                });
+                self.check_holds(&change, &object, &expected, "has changed since: its")?;
+                planner.update_exactly(&object, change.after).await.map(Some)
+            }
+            (Op::Update, _, None) if is_implicit => {
+                change.after.retain(|path, value| !kind.field(path).is_some_and(|field| field.is_unset(value)));
+                if change.after.is_empty() {
+                    return Ok(None);
+                }
+                change.after.insert(kind.spec().key.into(), change.key.into());
+                planner.create_exactly(kind, change.after).await.map(Some)
+            }
+            (Op::Delete, _, Some(object)) => {
+                self.check_holds(&change, &object, &change.before, "has changed since: its")?;
+                planner.delete(&object).await.map(|()| None)
+            }
+            (Op::Delete, _, None) => Ok(None),
+            (Op::Update, _, None) if kind == Kind::FirewallPolicyOrder => Ok(None),
+            (Op::Action, Some(action), Some(object)) => planner.act(action, &object, change.after).await.map(|()| None),
+            _ => Err(self.missing(kind, &change.id)),
+        }
+    }
+
+    /// Refuses an object that holds other values than these. A scrubbed secret cannot be compared.
+    fn check_holds(&self, change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
+        let comparable = |path: &str| object.kind.field(path).is_some_and(|field| !field.derived);
+        let differs = values.iter().find(|(path, value)| {
+            comparable(path) && !holds_marker(value) && !object.has(path, (*value).clone())
+        });
+        let Some((path, value)) = differs.filter(|_| !self.force) else { return Ok(()) };
+        let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
+        Err(Error::Conflict(format!(
+            "{} {state} `{path}` is {}, not {}. Undo the later change first, or change it with a tool.",
+            change.subject(),
+            hidden(object.get(path)),
+            hidden(value.clone())
+        )))
+    }
+
+    fn locate<'a>(
+        &'a self,
+        planner: &'a Planner<'_>,
+        ids: &'a mut Ids,
+        kind: Kind,
+        logged: &'a str,
+    ) -> BoxFuture<'a, Result<Option<Arc<Object>>>> {
+        Box::pin(async move {
+            let site = planner.site;
+            let found = match (ids.get(logged), self.refs.get(logged)) {
+                _ if kind.spec().storage == Storage::None => Some(site.subject()),
+                (Some(id), _) => site.by_id(kind, id).await?,
+                (None, None) => site.by_id(kind, logged).await?,
+                (None, Some(identity)) if kind.is_keyed_by_mac() => site.by_identity(identity).await?,
+                (None, Some(identity)) => match site.by_id(kind, logged).await? {
+                    Some(object) => Some(object),
+                    None => {
+                        // Marks the id as seen, so that a log whose identities form a loop still ends.
+                        ids.insert(logged.into(), logged.into());
+                        let mut identity = Identity { kind, ..identity.clone() };
+                        for (kind, id) in references(kind, [&identity.within]) {
+                            self.locate(planner, ids, kind, &id).await?;
+                        }
+                        identity.within.values_mut().for_each(|value| replace_ids(value, ids));
+                        site.by_identity(&identity).await?
+                    }
+                },
+            };
+            ids.extend(found.as_ref().map(|object| (logged.to_owned(), object.id.clone())));
+            Ok(found)
+        })
+    }
+
+    fn missing(&self, kind: Kind, id: &str) -> Error {
+        let name = self.refs.get(id).map_or(id, |identity| &identity.key).to_owned();
+        Error::Missing { kind, name, hint: "It has been removed since; bring it back first.".into() }
+    }
+}

@@ -1,0 +1,242 @@
+//! Policies, legacy rules, groups and forwards: selectors that must take effect, shadowing, and what opens the WAN.
+
+use std::ops::RangeInclusive;
+
+use model::{Field, Kind, Object, Ty};
+use serde_json::Value;
+
+use super::{Draft, Edit, Role, is_empty, subject, zone_of};
+use crate::{Planner, Result, Site, error::refuse, storage};
+
+const OPENS_WAN: &str = "This lets connections from the internet in.";
+const BLOCKS_GATEWAY: &str = "This blocks traffic to the gateway itself, which could cut you off from the controller.";
+
+/// A policy heeds a selector only under its matching target and type.
+type Selector = (&'static str, &'static str, Option<&'static str>);
+const HOSTS: &[Selector] = &[
+    ("ips", "IP", Some("SPECIFIC")),
+    ("ip_group_id", "IP", Some("OBJECT")),
+    ("network_ids", "NETWORK", Some("OBJECT")),
+    ("client_macs", "CLIENT", Some("SPECIFIC")),
+    ("web_domains", "WEB", Some("SPECIFIC")),
+    ("app_ids", "APP", Some("SPECIFIC")),
+    ("app_category_ids", "APP_CATEGORY", Some("SPECIFIC")),
+    ("regions", "REGION", Some("SPECIFIC")),
+];
+const PORTS: &[Selector] = &[("port", "SPECIFIC", None), ("port_group_id", "OBJECT", None)];
+
+/// Each side's two choices: the field that says how it matches, and the selectors to choose from.
+fn choices() -> impl Iterator<Item = (&'static str, String, &'static [Selector])> {
+    let per_side = |side| [(side, format!("{side}.matching_target"), HOSTS), (side, format!("{side}.port_matching_type"), PORTS)];
+    ["source", "destination"].into_iter().flat_map(per_side)
+}
+
+pub(super) fn complete_policy(draft: &mut Draft) -> Result<()> {
+    for (side, mode, selectors) in choices() {
+        let path = |(name, ..): &Selector| format!("{side}.{name}");
+        let given: Vec<_> = selectors.iter().filter(|selector| draft.given(&path(selector)).is_some()).collect();
+        let is_cleared = selectors.iter().any(|selector| draft.values.contains_key(&path(selector)))
+            && selectors.iter().all(|selector| is_empty(&draft.get(&path(selector))));
+        let chosen = match given[..] {
+            [first, second, ..] => refuse!("a policy matches by `{}` or `{}`, not both. Make two.", path(first), path(second)),
+            [only] => Some(only),
+            [] if is_cleared || draft.gives(&mode, "ANY") => None,
+            [] => continue,
+        };
+        draft.set(&mode, chosen.map_or("ANY", |(_, target, _)| target));
+        if selectors[0].2.is_some() {
+            draft.set(&format!("{side}.matching_target_type"), chosen.and_then(|(.., how)| *how));
+        }
+        for other in selectors.iter().filter(|other| Some(*other) != chosen).map(path) {
+            if !is_empty(&draft.get(&other)) {
+                draft.set(&other, Value::Null);
+            }
+        }
+    }
+    imply_protocol(draft, &["source.port", "source.port_group_id", "destination.port", "destination.port_group_id"]);
+    if draft.values.contains_key("connection_states") {
+        draft.imply("connection_state_type", if draft.given("connection_states").is_some() { "CUSTOM" } else { "ALL" });
+    }
+    if let Some(allows) = draft.given("action").map(|action| action == "ALLOW") {
+        draft.imply("create_allow_respond", allows);
+    }
+    Ok(())
+}
+
+/// Only TCP and UDP have ports.
+fn imply_protocol(draft: &mut Draft, ports: &[&str]) {
+    let protocol = draft.get("protocol");
+    if ports.iter().any(|path| draft.given(path).is_some()) && (protocol.is_null() || protocol == "all") {
+        draft.set("protocol", "tcp_udp");
+    }
+}
+
+pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (policy, site) = (edit.after, planner.site);
+    if !edit.has_effect() {
+        return Ok(());
+    }
+    for (side, mode, selectors) in choices() {
+        let mut under_mode = selectors.iter().filter(|(_, target, _)| policy.has(&mode, *target)).peekable();
+        if let Some((name, target, _)) = under_mode.peek().copied()
+            && !under_mode.any(|(name, ..)| edit.is_set(&format!("{side}.{name}")))
+        {
+            refuse!("`{mode}` {target} needs `{side}.{name}`. Give it.");
+        }
+    }
+    let allows = policy.has("action", "ALLOW");
+    if !allows && policy.has("create_allow_respond", true) {
+        refuse!("only an ALLOW policy can have `create_allow_respond`. Leave it off.");
+    }
+    for side in ["source", "destination"] {
+        let Some(zone) = site.by_id(Kind::FirewallZone, &policy.text(&format!("{side}.zone_id"))).await? else { continue };
+        match (side, Role::of(&zone), policy.has("enabled", true)) {
+            ("source", Role::External, true) if allows => planner.warn(OPENS_WAN),
+            ("destination", Role::Gateway, true) if !allows => planner.warn(BLOCKS_GATEWAY),
+            _ => {}
+        }
+        for id in policy.texts(&format!("{side}.network_ids")) {
+            let Some(network) = site.by_id(Kind::Network, &id).await? else { continue };
+            if zone_of(site, &network).await?.id != zone.id {
+                planner.warn(format!("{} is not in {}, so the policy will not match it.", subject(&network), subject(&zone)));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Records the order before a policy leaves it, so that undo puts the policy back in its place.
+pub(super) async fn keep_place(planner: &mut Planner<'_>, policy: &Object) -> Result<()> {
+    let order = storage::policy_order(planner.site, &policy.text("source.zone_id"), &policy.text("destination.zone_id")).await?;
+    if order.texts("policy_ids").last() == Some(&policy.id) {
+        return Ok(());
+    }
+    planner.keep(order, "policy_ids").await
+}
+
+/// Warns when a policy or rule that runs earlier takes all the traffic that this one is for.
+pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -> Result<()> {
+    if !matches!(rule.kind, Kind::FirewallPolicy | Kind::FirewallRule) {
+        return Ok(());
+    }
+    let all = planner.site.all(rule.kind).await?;
+    let place = all.iter().position(|other| other.id == rule.id).unwrap_or(0);
+    let runs_earlier = |(at, other): &(usize, &std::sync::Arc<Object>)| match rule.kind {
+        Kind::FirewallRule => other.get("rule_index").as_i64() < rule.get("rule_index").as_i64(),
+        _ => *at < place && !other.is_generated(),
+    };
+    if let Some((_, earlier)) = all.iter().enumerate().filter(runs_earlier).find(|(_, other)| covers(other, rule)) {
+        let (earlier, rule) = (subject(earlier), subject(rule));
+        planner.warn(format!("{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."));
+    }
+    Ok(())
+}
+
+fn covers(earlier: &Object, later: &Object) -> bool {
+    let narrows = |field: &&Field| field.selector || field.name.starts_with("connection_state") || field.name == "schedule";
+    let includes = |field: &Field| match (earlier.get(field.name), later.get(field.name)) {
+        (wide, _) if field.is_unset(&wide) => true,
+        (Value::Array(wide), Value::Array(narrow)) => !narrow.is_empty() && narrow.iter().all(|one| wide.contains(one)),
+        (wide, narrow) => field.same(&wide, &narrow),
+    };
+    // A rule for new connections takes a later rule's traffic too: what never opens has no other packets.
+    let opens = |rule: &Object| rule.texts("connection_states").contains(&"NEW".into()) || rule.has("state_new", true);
+    let has_states = ["state_established", "state_related", "state_invalid"].iter().any(|state| earlier.has(state, true));
+    let spec = earlier.kind.spec();
+    earlier.has("enabled", true)
+        && (opens(earlier) || !has_states)
+        && spec.within.iter().all(|path| earlier.has(path, later.get(path)))
+        && !spec.fields.iter().any(|field| field.name.contains("match_opposite") && earlier.has(field.name, true))
+        && spec.fields.iter().filter(narrows).all(|field| includes(field) || (field.name.starts_with("conn") && opens(earlier)))
+}
+
+pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+    imply_protocol(draft, &["src_port", "dst_port"]);
+    for side in ["src", "dst"] {
+        if draft.given(&format!("{side}_networkconf_id")).is_some() && draft.held.is_none() {
+            draft.imply(&format!("{side}_networkconf_type"), "NETv4");
+        }
+    }
+    if draft.held.is_none() {
+        let (rules, ruleset) = (site.all(Kind::FirewallRule).await?, draft.get("ruleset"));
+        let index = |rule: &std::sync::Arc<Object>| rule.get("rule_index").as_i64();
+        let last = rules.iter().filter(|rule| rule.get("ruleset") == ruleset).filter_map(index).max();
+        // Older versions number from 2000, and newer ones refuse that.
+        let first = if rules.iter().filter_map(index).any(|index| index < 20_000) { 2000 } else { 20_000 };
+        draft.imply("rule_index", last.map_or(first, |last| last + 1));
+    }
+    Ok(())
+}
+
+pub(super) async fn prepare_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (rule, ruleset) = (edit.after, edit.after.text("ruleset"));
+    if edit.touches(&["rule_index", "ruleset"]) {
+        let rules = planner.site.all(Kind::FirewallRule).await?;
+        let same_place = |other: &Object| ["ruleset", "rule_index"].iter().all(|path| other.has(path, rule.get(path)));
+        if let Some(other) = rules.iter().find(|other| other.id != rule.id && same_place(other)) {
+            refuse!("`rule_index` {} is taken by {}. Choose another.", rule.get("rule_index"), subject(other));
+        }
+    }
+    if edit.has_effect() && rule.has("enabled", true) {
+        match (rule.has("action", "accept"), ruleset.starts_with("WAN")) {
+            (true, true) if !ruleset.ends_with("OUT") => planner.warn(OPENS_WAN),
+            (false, false) if ruleset.ends_with("LOCAL") => planner.warn(BLOCKS_GATEWAY),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_group(edit: &Edit) -> Result<()> {
+    let ty = if edit.after.has("group_type", "port-group") { Ty::Ports } else { Ty::Address };
+    if edit.touches(&["group_members", "group_type"])
+        && let Err(problem) = edit.after.texts("group_members").into_iter().try_for_each(|one| ty.check(&one.into()).map(drop))
+    {
+        refuse!("each member of this group {problem}. Correct it.");
+    }
+    Ok(())
+}
+
+pub(super) fn complete_forward(draft: &mut Draft) {
+    if ["src", "src_firewall_group_id"].iter().any(|path| draft.values.contains_key(*path)) {
+        let source = draft.get("src");
+        let is_limited = !(is_empty(&source) || source == "any") || !is_empty(&draft.get("src_firewall_group_id"));
+        draft.imply("src_limiting_enabled", is_limited);
+    }
+}
+
+fn port_ranges(forward: &Object) -> Vec<RangeInclusive<u16>> {
+    let range = |part: &str| {
+        let (low, high) = part.split_once('-').unwrap_or((part, part));
+        Some(low.parse().ok()?..=high.parse().ok()?)
+    };
+    forward.text("dst_port").split(',').filter_map(range).collect()
+}
+
+pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let forward = edit.after;
+    if !edit.has_effect() || forward.has("enabled", false) {
+        return Ok(());
+    }
+    let ports = port_ranges(forward);
+    let clashes = |other: &Object| {
+        let shares = |path: &str, all: &[&str]| {
+            other.has(path, forward.get(path)) || all.iter().any(|all| other.has(path, *all) || forward.has(path, *all))
+        };
+        let overlap = |a: &RangeInclusive<u16>| ports.iter().any(|b| a.start() <= b.end() && b.start() <= a.end());
+        other.has("enabled", true)
+            && shares("proto", &["tcp_udp"])
+            && shares("pfwd_interface", &["both", "all"])
+            && shares("src", &["any"])
+            && other.raw()["destination_ip"].as_str().is_none_or(|address| matches!(address, "any" | ""))
+            && port_ranges(other).iter().any(overlap)
+    };
+    let forwards = planner.site.all(Kind::PortForward).await?;
+    if edit.touches(&["dst_port", "proto", "pfwd_interface", "src", "enabled"])
+        && let Some(other) = forwards.iter().find(|other| other.id != forward.id && clashes(other))
+    {
+        refuse!("outside port {} is already forwarded by {}. Choose another.", forward.text("dst_port"), subject(other));
+    }
+    planner.warn(format!("This opens the WAN: port {} of {} is reachable from the internet.", forward.text("fwd_port"), forward.text("fwd")));
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! Devices and clients: what the hardware has, uplinks, and reservations.
+
+use std::{net::Ipv4Addr, sync::Arc};
+
+use model::{Action, Kind, Object};
+use serde_json::Value;
+
+use super::{Draft, Edit, is_local, subject, subnet};
+use crate::{Planner, Result, Site, error::refuse};
+
+/// The row of a device's live table whose `key` member reads as `wanted`.
+fn row<'a>(device: &'a Object, table: &str, key: &str, wanted: &str) -> Option<&'a Value> {
+    let reads_as = |value: &Value| value.as_str().map_or_else(|| value.to_string() == wanted, |text| text == wanted);
+    device.raw()[table].as_array()?.iter().find(|row| reads_as(&row[key]))
+}
+
+pub(crate) fn port<'a>(device: &'a Object, index: &str) -> Result<&'a Value> {
+    match row(device, "port_table", "port_idx", index) {
+        Some(port) => Ok(port),
+        None => refuse!("{} has no port {index}. unifi_get_device lists its ports.", subject(device)),
+    }
+}
+
+pub(crate) fn is_uplink(device: &Object, port: &Value) -> bool {
+    let uplink = &device.raw()["uplink"]["port_idx"];
+    port["is_uplink"] == true || (!uplink.is_null() && *uplink == port["port_idx"])
+}
+
+fn check_adopted(device: &Object) -> Result<()> {
+    if !device.has("adopted", true) {
+        refuse!("{} is not adopted. Adopt it first, with unifi_adopt_device.", subject(device));
+    }
+    Ok(())
+}
+
+pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let Some(device) = edit.before else { return Ok(()) };
+    check_adopted(device)?;
+    for path in edit.after.fields().keys().filter(|path| edit.touches(&[path])) {
+        let Some((array, key, member)) = model::split_keyed(path) else { continue };
+        match array {
+            "port_overrides" => {
+                let port = port(device, key)?;
+                if member == "poe_mode" && port["port_poe"] != true {
+                    refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", subject(device));
+                }
+                if member != "name" && is_uplink(device, port) {
+                    let device = subject(device);
+                    planner.warn(format!("Port {key} is the uplink of {device}. The change could cut it, and you, off."));
+                }
+            }
+            "radio_table" if row(device, array, "radio", key).is_none() => {
+                refuse!("{} has no such radio. unifi_get_device lists its radios.", subject(device))
+            }
+            "radio_table" => planner.warn("Clients of this radio will be disconnected for a moment."),
+            _ if row(device, "outlet_table", "index", key).is_none() => {
+                refuse!("{} has no outlet {key}. unifi_get_device lists its outlets.", subject(device))
+            }
+            _ if member == "relay_state" && edit.after.has(path, false) => {
+                planner.warn(format!("Whatever is plugged into outlet {key} loses power."));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
+    match action {
+        Action::Adopt if object.has("adopted", true) => refuse!("{} is already adopted.", subject(object)),
+        Action::Adopt => return Ok(()),
+        Action::Upgrade if !object.has("upgradable", true) => refuse!("{} has no update waiting.", subject(object)),
+        Action::Restart | Action::Upgrade => {
+            planner.warn(format!("Everything that connects through {} is offline while it restarts.", subject(object)));
+        }
+        Action::Forget => planner.warn("The client's name, reservation and history are erased."),
+        _ => {}
+    }
+    if object.kind == Kind::Device { check_adopted(object) } else { Ok(()) }
+}
+
+pub(super) fn complete_profile(draft: &mut Draft) {
+    if draft.given("excluded_networkconf_ids").is_some() {
+        draft.imply("tagged_vlan_mgmt", "custom");
+    }
+    if draft.given("speed").is_some() {
+        draft.imply("autoneg", false);
+    }
+}
+
+async fn network_holding(site: &Site, address: &Value) -> Result<Option<Arc<Object>>> {
+    let Some(address) = address.as_str().and_then(|text| text.parse::<Ipv4Addr>().ok()) else { return Ok(None) };
+    let holds = |network: &&Arc<Object>| {
+        is_local(network)
+            && subnet(network).is_some_and(|subnet| {
+                subnet.network() < address && address < subnet.broadcast() && address != subnet.addr()
+            })
+    };
+    Ok(site.all(Kind::Network).await?.iter().find(holds).cloned())
+}
+
+pub(super) async fn complete_client(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+    draft.imply_switch("use_fixedip", &["fixed_ip"]);
+    draft.imply_switch("local_dns_record_enabled", &["local_dns_record"]);
+    draft.imply_switch("virtual_network_override_enabled", &["virtual_network_override_id"]);
+    if draft.gives("use_fixedip", false) {
+        draft.imply("local_dns_record_enabled", false);
+    }
+    let Some(address) = draft.given("fixed_ip").cloned() else { return Ok(()) };
+    if let Some(network) = network_holding(site, &address).await? {
+        if draft.given("network_id").is_some_and(|given| *given != *network.id) {
+            refuse!("{} lies in {}, not in the network given. Correct one of them.", model::show(&address), subject(&network));
+        }
+        draft.set("network_id", network.id.as_str());
+    }
+    Ok(())
+}
+
+pub(super) async fn prepare_client(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let client = edit.after;
+    let is_reserved = client.has("use_fixedip", true);
+    if is_reserved && edit.touches(&["use_fixedip", "fixed_ip"]) {
+        let (address, text) = (client.get("fixed_ip"), client.text("fixed_ip"));
+        if network_holding(planner.site, &address).await?.is_none() {
+            refuse!("{} is not a free host address of any network. Give one that is.", model::show(&address));
+        }
+        let clients = planner.site.all(Kind::Client).await?;
+        let mut others = clients.iter().filter(|other| other.key != client.key && other.may_mention(&text));
+        if let Some(other) = others.find(|other| other.has("use_fixedip", true) && other.has("fixed_ip", text.as_str())) {
+            refuse!("{text} is already reserved for {}. Choose another address.", subject(other));
+        }
+    }
+    if !is_reserved && client.has("local_dns_record_enabled", true) && edit.touches(&["local_dns_record_enabled"]) {
+        refuse!("a local DNS record needs a fixed IP. Give `fixed_ip` too.");
+    }
+    if edit.touches(&["blocked"]) && client.has("blocked", true) {
+        planner.warn(format!("{} loses all access. Make sure that it is not the machine you are on.", subject(client)));
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! What particular kinds need beyond their tables: defaults that depend on the site, clashes, and warnings.
+
+mod firewall;
+mod hardware;
+mod networks;
+mod routing;
+mod wlans;
+mod zones;
+
+use futures::future::BoxFuture;
+use model::{Fields, Kind, Object, Op, Ty};
+use serde_json::Value;
+
+pub(crate) use firewall::warn_if_shadowed;
+pub(crate) use hardware::{check_action, is_uplink, port};
+pub(crate) use networks::{is_local, subnet};
+pub(crate) use zones::{Role, follows_by_itself, zone_of, zone_with_role};
+
+use crate::{Planner, Result, error::refuse, storage};
+
+/// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
+pub(crate) async fn complete(planner: &Planner<'_>, kind: Kind, held: Option<&Object>, values: &mut Fields) -> Result<()> {
+    let mut draft = Draft { held, values };
+    match kind {
+        Kind::Network => networks::complete(&mut draft),
+        Kind::Wlan => wlans::complete(planner.site, &mut draft).await,
+        Kind::Client => hardware::complete_client(planner.site, &mut draft).await,
+        Kind::FirewallRule => firewall::complete_rule(planner.site, &mut draft).await,
+        Kind::FirewallPolicy => firewall::complete_policy(&mut draft),
+        Kind::FirewallZone => zones::complete(&draft),
+        Kind::PortForward => Ok(firewall::complete_forward(&mut draft)),
+        Kind::PortProfile => Ok(hardware::complete_profile(&mut draft)),
+        _ => Ok(()),
+    }
+}
+
+/// Checks a create, update or delete against the site, warns, and plans whatever must come first.
+pub(crate) fn prepare<'a>(
+    planner: &'a mut Planner<'_>,
+    before: Option<&'a Object>,
+    after: Option<&'a Object>,
+) -> BoxFuture<'a, Result<()>> {
+    Box::pin(async move {
+        if let Some(generated) = before.filter(|object| object.is_generated()) {
+            refuse!("{} is one that the controller generates. Add a policy of your own, which runs first.", subject(generated));
+        }
+        let Some(after) = after else {
+            return match before {
+                Some(network) if network.kind == Kind::Network => networks::prepare_delete(planner, network).await,
+                Some(policy) if policy.kind == Kind::FirewallPolicy => firewall::keep_place(planner, policy).await,
+                _ => Ok(()),
+            };
+        };
+        let edit = Edit { before, after };
+        if before.is_some_and(|before| before.identity() != after.identity()) {
+            let wanted = model::Identity { builtin: None, ..after.identity() };
+            if planner.site.by_identity(&wanted).await?.is_some_and(|other| other.id != after.id) {
+                refuse!("{} already exists. Choose another name.", subject(after));
+            }
+        }
+        match after.kind {
+            Kind::Network => networks::prepare(planner, &edit).await,
+            Kind::Wlan => wlans::prepare(planner, &edit),
+            Kind::Device => hardware::prepare_device(planner, &edit),
+            Kind::Client => hardware::prepare_client(planner, &edit).await,
+            Kind::FirewallRule => firewall::prepare_rule(planner, &edit).await,
+            Kind::FirewallPolicy => firewall::prepare_policy(planner, &edit).await,
+            Kind::FirewallGroup => firewall::check_group(&edit),
+            Kind::PortForward => firewall::prepare_forward(planner, &edit).await,
+            Kind::FirewallZone => zones::prepare(planner, &edit).await,
+            Kind::Route => routing::check_route(&edit),
+            Kind::DnsRecord => routing::check_dns_record(&edit),
+            Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
+            Kind::Setting if edit.touches(&["upnp_enabled"]) && after.has("upnp_enabled", true) => {
+                Ok(planner.warn("UPnP lets any local device open ports to the internet."))
+            }
+            _ => Ok(()),
+        }
+    })
+}
+
+/// Under `setting_preference: auto` a controller acknowledges some fields and stores its own values instead.
+pub(crate) fn accompany(object: &Object, values: &mut Fields) {
+    const PREFERENCE: &str = "setting_preference";
+    let is_overruled = |(path, value): (&String, &Value)| {
+        object.kind.field(path).is_some_and(|field| field.auto_owned) && !object.has(path, value.clone())
+    };
+    if values.iter().any(is_overruled) && !values.contains_key(PREFERENCE) && !object.has(PREFERENCE, "manual") {
+        values.insert(PREFERENCE.into(), "manual".into());
+    }
+}
+
+/// Names what a record of this object's deletion will not hold.
+pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
+    if object.kind == Kind::Client {
+        return planner.warn("The controller forgets this client, with its history, which undo cannot bring back.");
+    }
+    let is_modelled = |member: &str| object.modelled().any(|field| field.source.split('.').next() == Some(member));
+    let is_blank = |value: &Value| Ty::Json.same(value, &Value::Null) || *value == "" || value.as_array().is_some_and(Vec::is_empty);
+    let members = object.raw().as_object().into_iter().flatten();
+    let lost = members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_blank(value));
+    let lost: Vec<_> = lost.map(|(member, _)| model::printable(member)).collect();
+    if !lost.is_empty() {
+        planner.warn(format!("Undo would not restore these fields of {}: {}.", subject(object), lost.join(", ")));
+    }
+}
+
+fn subject(object: &Object) -> String {
+    object.change(Op::Update).subject()
+}
+
+/// A caller's values on their way to becoming a change.
+struct Draft<'a> {
+    held: Option<&'a Object>,
+    values: &'a mut Fields,
+}
+
+impl Draft<'_> {
+    /// A value that the caller gave, unless it clears the field.
+    fn given(&self, path: &str) -> Option<&Value> {
+        self.values.get(path).filter(|value| !is_empty(value))
+    }
+
+    fn gives(&self, path: &str, value: impl Into<Value>) -> bool {
+        self.values.get(path) == Some(&value.into())
+    }
+
+    /// The value that the field will have.
+    fn get(&self, path: &str) -> Value {
+        self.values.get(path).cloned().or_else(|| self.held.map(|held| held.get(path))).unwrap_or_default()
+    }
+
+    fn set(&mut self, path: &str, value: impl Into<Value>) {
+        self.values.insert(path.into(), value.into());
+    }
+
+    /// Sets a field unless the caller has.
+    fn imply(&mut self, path: &str, value: impl Into<Value>) {
+        self.values.entry(path).or_insert_with(|| value.into());
+    }
+
+    /// Keeps a flag in step with whether the fields that it enables are set.
+    fn imply_switch(&mut self, flag: &str, paths: &[&str]) {
+        if paths.iter().any(|path| self.values.contains_key(*path)) {
+            self.imply(flag, paths.iter().any(|path| !is_empty(&self.get(path))));
+        }
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// An object before and after a create or update.
+struct Edit<'a> {
+    before: Option<&'a Object>,
+    after: &'a Object,
+}
+
+impl Edit<'_> {
+    /// Checks look only at what changes, so that an old oddity does not block a rename.
+    fn touches(&self, paths: &[&str]) -> bool {
+        self.before.is_none_or(|before| paths.iter().any(|path| !before.has(path, self.after.get(path))))
+    }
+
+    fn is_set(&self, path: &str) -> bool {
+        !is_empty(&self.after.get(path))
+    }
+
+    /// Whether anything changes but the name.
+    fn has_effect(&self) -> bool {
+        let spec = self.after.kind.spec();
+        self.touches(&spec.fields.iter().map(|field| field.name).filter(|name| *name != spec.key).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,139 @@
+//! Networks: gateway addresses, DHCP ranges, and VLAN and subnet clashes.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+use model::{Kind, Object};
+use serde_json::Value;
+
+use super::{Draft, Edit, subject, zones};
+use crate::{Planner, Result, error::refuse};
+
+const RANGE: [&str; 2] = ["dhcpd_start", "dhcpd_stop"];
+
+/// Whether this is a LAN or VLAN. WANs and VPNs share its collection.
+pub(crate) fn is_local(network: &Object) -> bool {
+    matches!(network.text("purpose").as_str(), "corporate" | "guest" | "vlan-only")
+}
+
+pub(crate) fn subnet(network: &Object) -> Option<Ipv4Net> {
+    parse(&network.get("ip_subnet"))
+}
+
+fn parse<T: std::str::FromStr>(value: &Value) -> Option<T> {
+    value.as_str()?.parse().ok()
+}
+
+fn host(subnet: Ipv4Net, offset: u32) -> Ipv4Addr {
+    u32::from(subnet.network()).saturating_add(offset).into()
+}
+
+pub(super) fn complete(draft: &mut Draft) -> Result<()> {
+    draft.imply_switch("dhcpd_dns_enabled", &["dhcpd_dns_1", "dhcpd_dns_2", "dhcpd_dns_3", "dhcpd_dns_4"]);
+    if draft.given("vlan").is_some() {
+        draft.imply("vlan_enabled", true);
+    }
+    let Some(given) = draft.given("ip_subnet") else { return Ok(()) };
+    let Some(mut subnet) = parse::<Ipv4Net>(given).filter(|subnet| (8..=30).contains(&subnet.prefix_len())) else {
+        refuse!("the subnet must be IPv4, with a prefix from /8 to /30. Give one such as 10.0.50.0/24.");
+    };
+    // The controller wants the gateway's own address here.
+    if subnet.addr() == subnet.network() {
+        subnet = Ipv4Net::new(host(subnet, 1), subnet.prefix_len()).unwrap_or(subnet);
+    }
+    draft.set("ip_subnet", subnet.to_string());
+    let size = u32::from(subnet.hostmask());
+    let defaults = [size * 100 / 255, size * 200 / 255].map(|offset| offset.max(2).min(size - 1));
+    let old_subnet = draft.held.and_then(self::subnet);
+    // A moved subnet takes its DHCP range along, where that fits.
+    let moved = RANGE.map(|path| {
+        let address: Ipv4Addr = parse(&draft.held?.get(path))?;
+        let base = if subnet.contains(&address) { subnet } else { old_subnet? };
+        u32::from(address).checked_sub(base.network().into()).filter(|offset| *offset < size)
+    });
+    let offsets = if let [Some(start), Some(stop)] = moved { [start, stop] } else { defaults };
+    if draft.held.is_none() {
+        draft.imply("dhcpd_enabled", true);
+    }
+    if draft.get("dhcpd_enabled") == true || moved[0].is_some() {
+        RANGE.into_iter().zip(offsets).for_each(|(path, offset)| draft.imply(path, host(subnet, offset).to_string()));
+    }
+    Ok(())
+}
+
+pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let network = edit.after;
+    if let Some(before) = edit.before.filter(|before| !is_local(before)) {
+        let changes = |path: &&String| !before.has(path, network.get(path)) && !matches!(path.as_str(), "enabled" | "name");
+        if network.fields().keys().chain(before.fields().keys()).any(|path| changes(&path)) {
+            refuse!("{} is a WAN or VPN, of which only `name` and `enabled` can be changed here.", subject(before));
+        }
+        if edit.touches(&["enabled"]) && network.has("enabled", false) {
+            planner.warn(format!("Everyone who comes in or goes out through {} is cut off, perhaps you too.", subject(network)));
+        }
+        return Ok(());
+    }
+    if edit.touches(&["purpose", "ip_subnet"]) {
+        match (network.has("purpose", "vlan-only"), edit.is_set("ip_subnet")) {
+            (false, false) => refuse!("the network needs a subnet. Give one such as 10.0.50.0/24."),
+            (true, true) if edit.before.is_none() => refuse!("a vlan-only network has no subnet. Leave it out."),
+            _ => {}
+        }
+    }
+    if edit.touches(&["purpose", "network_isolation_enabled"])
+        && network.has("network_isolation_enabled", true)
+        && !network.has("purpose", "corporate")
+    {
+        refuse!("only a corporate network can have `network_isolation_enabled`. Leave it off.");
+    }
+    check_clashes(planner, edit).await?;
+    check_dhcp_range(edit)?;
+    if edit.before.is_some() && edit.touches(&["ip_subnet", "vlan", "enabled", "dhcpd_enabled", "network_isolation_enabled"]) {
+        planner.warn(match network.builtin() {
+            Some(_) => "This is the management network. The change could cut you and your devices off from the controller.",
+            None => "Clients of this network may lose their connection until they renew their address.",
+        });
+    }
+    Ok(())
+}
+
+async fn check_clashes(planner: &Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (vlan, own) = (edit.after.get("vlan"), subnet(edit.after));
+    for other in planner.site.all(Kind::Network).await?.iter().filter(|other| other.id != edit.after.id) {
+        if edit.touches(&["vlan"]) && !vlan.is_null() && is_local(other) && other.get("vlan") == vlan {
+            refuse!("VLAN {vlan} is already used by {}. Choose another VLAN id.", subject(other));
+        }
+        if let Some((own, theirs)) = own.zip(subnet(other)).filter(|_| edit.touches(&["ip_subnet"]))
+            && (own.contains(&theirs) || theirs.contains(&own))
+        {
+            refuse!("{} overlaps {} of {}. Choose another subnet.", own.trunc(), theirs.trunc(), subject(other));
+        }
+    }
+    Ok(())
+}
+
+fn check_dhcp_range(edit: &Edit) -> Result<()> {
+    let network = edit.after;
+    let Some(subnet) = subnet(network).filter(|_| edit.touches(&["ip_subnet", "dhcpd_enabled", RANGE[0], RANGE[1]])) else {
+        return Ok(());
+    };
+    let is_host = |address: Ipv4Addr| subnet.network() < address && address < subnet.broadcast();
+    if !is_host(subnet.addr()) {
+        refuse!("{} cannot be a gateway's address. Give the subnet as {}.", subnet.addr(), subnet.trunc());
+    }
+    match RANGE.map(|path| parse::<Ipv4Addr>(&network.get(path))) {
+        _ if !network.has("dhcpd_enabled", true) => Ok(()),
+        [Some(start), Some(stop)] if is_host(start) && is_host(stop) && start <= stop => Ok(()),
+        [Some(start), Some(stop)] => {
+            refuse!("the DHCP range {start} to {stop} does not run upwards within {}. Give both ends.", subnet.trunc())
+        }
+        _ => refuse!("DHCP needs a range. Give `dhcpd_start` and `dhcpd_stop`."),
+    }
+}
+
+pub(super) async fn prepare_delete(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
+    if !is_local(network) {
+        refuse!("{} is a WAN or VPN, which undo could not bring back. Delete it on the controller.", subject(network));
+    }
+    zones::leave_zone(planner, network).await
+}

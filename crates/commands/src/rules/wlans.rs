@@ -1,0 +1,94 @@
+//! WLANs: default groups, WPA3, bands and passphrases.
+
+use model::Kind;
+use serde_json::{Value, json};
+
+use super::{Draft, Edit};
+use crate::{Planner, Result, Site, error::refuse};
+
+pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+    // WPA3 is not a mode to the controller, but two switches on top of WPA2.
+    if let Some(mode) = draft.given("wpa_mode").cloned() {
+        let is_wpa3 = mode == "wpa3" || mode == "wpa2_wpa3";
+        if is_wpa3 {
+            draft.set("wpa_mode", "wpa2");
+        }
+        if is_wpa3 || draft.held.is_some() {
+            draft.imply("wpa3_support", is_wpa3);
+            draft.imply("wpa3_transition", mode == "wpa2_wpa3");
+        }
+    }
+    if draft.gives("wpa3_support", true) {
+        draft.imply("pmf_mode", if draft.get("wpa3_transition") == true { "optional" } else { "required" });
+    }
+    match (draft.given("wlan_band").cloned(), draft.given("wlan_bands").and_then(Value::as_array).cloned()) {
+        (Some(band), _) => draft.imply("wlan_bands", if band == "both" { json!(["2g", "5g"]) } else { json!([band]) }),
+        (None, Some(bands)) if bands.len() == 1 && bands[0] != "6g" => draft.imply("wlan_band", bands[0].clone()),
+        (None, Some(_)) => draft.imply("wlan_band", "both"),
+        (None, None) => {}
+    }
+    if draft.given("ap_group_ids").is_some() {
+        draft.imply("ap_group_mode", "groups");
+    }
+    draft.imply_switch("private_preshared_keys_enabled", &["private_preshared_keys"]);
+    if draft.gives("security", "open") && draft.given("x_passphrase").is_some() {
+        refuse!("an open WLAN has no passphrase. Leave one of the two out.");
+    }
+    if draft.held.is_none() {
+        let (access_points, users) = tokio::try_join!(default_id(site, Kind::ApGroup), default_id(site, Kind::UserGroup))?;
+        draft.imply("ap_group_ids", json!([access_points]));
+        draft.imply("usergroup_id", users);
+    }
+    Ok(())
+}
+
+async fn default_id(site: &Site, kind: Kind) -> Result<String> {
+    match site.all(kind).await?.iter().find(|group| group.builtin().is_some()) {
+        Some(group) => Ok(group.id.clone()),
+        None => refuse!("this site has no default {}. Check it on the controller.", kind.label()),
+    }
+}
+
+fn is_passphrase(text: &str) -> bool {
+    let is_key = text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_key || ((8..=63).contains(&text.len()) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
+}
+
+pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let wlan = edit.after;
+    if edit.touches(&["name"]) && wlan.key.len() > 32 {
+        refuse!("an SSID has at most 32 bytes, and this one has {}. Shorten it.", wlan.key.len());
+    }
+    if edit.touches(&["security", "x_passphrase", "private_preshared_keys"]) && wlan.has("security", "wpapsk") {
+        let keys = wlan.get("private_preshared_keys");
+        let private = keys.as_array().into_iter().flatten().filter_map(|key| key["password"].as_str().map(str::to_owned));
+        let all: Vec<_> = private.chain(Some(wlan.text("x_passphrase")).filter(|text| !text.is_empty())).collect();
+        if all.is_empty() {
+            refuse!("this WLAN needs a passphrase. Give one, or set `security` to open.");
+        }
+        if !all.iter().all(|text| is_passphrase(text)) {
+            refuse!("a passphrase has 8 to 63 printable ASCII characters. Give another.");
+        }
+    }
+    if edit.touches(&["security", "radiusprofile_id"]) && wlan.has("security", "wpaeap") && !edit.is_set("radiusprofile_id") {
+        refuse!("wpaeap needs a RADIUS profile. Give `radiusprofile_id`.");
+    }
+    if edit.touches(&["ap_group_ids"]) && !edit.is_set("ap_group_ids") {
+        refuse!("a WLAN needs at least one AP group. Give `ap_group_ids`.");
+    }
+    let is_wpa3 = wlan.has("wpa3_support", true);
+    if edit.touches(&["wpa3_support", "pmf_mode"]) && is_wpa3 && wlan.has("pmf_mode", "disabled") {
+        refuse!("WPA3 needs protected management frames. Set `pmf_mode` to optional or required.");
+    }
+    if edit.touches(&["wpa3_support", "wlan_bands"]) && !is_wpa3 && wlan.texts("wlan_bands").contains(&"6g".into()) {
+        refuse!("6 GHz needs WPA3. Set `wpa_mode` to wpa3.");
+    }
+    if edit.touches(&["security"]) && wlan.has("security", "open") {
+        planner.warn("Anyone in range can join this WLAN, and its traffic is not encrypted.");
+    }
+    let joining = ["name", "enabled", "security", "x_passphrase", "networkconf_id", "wpa3_support", "mac_filter_enabled"];
+    if edit.before.is_some_and(|before| before.has("enabled", true)) && edit.touches(&joining) {
+        planner.warn("Clients of this WLAN will be disconnected, you too if you are on it.");
+    }
+    Ok(())
+}

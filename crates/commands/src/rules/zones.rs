@@ -1,0 +1,100 @@
+//! Firewall zones. A network is in exactly one, so a move is planned as leaving one zone and joining another.
+
+use std::sync::Arc;
+
+use model::{Fields, Kind, Object, is_placeholder};
+
+use super::{Draft, Edit, subject};
+use crate::{Planner, Result, Site, error::refuse};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Internal,
+    External,
+    Gateway,
+    Hotspot,
+    Other,
+}
+
+impl Role {
+    pub(crate) fn of(zone: &Object) -> Self {
+        match zone.builtin() {
+            _ if zone.kind != Kind::FirewallZone => Self::Other,
+            Some("internal" | "lan") => Self::Internal,
+            Some("external" | "wan") => Self::External,
+            Some("gateway") => Self::Gateway,
+            Some("hotspot") => Self::Hotspot,
+            _ => Self::Other,
+        }
+    }
+
+    /// Where the controller puts a new network.
+    fn for_new(network: &Object) -> Self {
+        if network.has("purpose", "guest") { Self::Hotspot } else { Self::Internal }
+    }
+}
+
+pub(crate) async fn zone_with_role(site: &Site, role: Role) -> Result<Arc<Object>> {
+    match site.all(Kind::FirewallZone).await?.iter().find(|zone| Role::of(zone) == role) {
+        Some(zone) => Ok(zone.clone()),
+        None => refuse!("this site lacks one of the built-in firewall zones. Check its zones on the controller."),
+    }
+}
+
+/// The zone that lists a network, Internal aside: whatever no other zone holds is there.
+async fn holder(site: &Site, network_id: &str) -> Result<Option<Arc<Object>>> {
+    let holds = |zone: &&Arc<Object>| Role::of(zone) != Role::Internal && zone.texts("network_ids").iter().any(|id| id == network_id);
+    Ok(site.all(Kind::FirewallZone).await?.iter().find(holds).cloned())
+}
+
+/// The zone that a network is in, or will be in once it is created.
+pub(crate) async fn zone_of(site: &Site, network: &Object) -> Result<Arc<Object>> {
+    match holder(site, &network.id).await? {
+        Some(zone) => Ok(zone),
+        None if is_placeholder(&network.id) => zone_with_role(site, Role::for_new(network)).await,
+        None => zone_with_role(site, Role::Internal).await,
+    }
+}
+
+/// Internal takes in whatever leaves another zone, so its own list is never written.
+pub(crate) fn follows_by_itself(object: &Object, path: &str) -> bool {
+    path == "network_ids" && Role::of(object) == Role::Internal
+}
+
+pub(super) fn complete(draft: &Draft) -> Result<()> {
+    if let Some(internal) = draft.held.filter(|zone| Role::of(zone) == Role::Internal) {
+        let wanted = draft.get("network_ids");
+        if internal.texts("network_ids").into_iter().any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into()))) {
+            refuse!("a network leaves {} only by joining another zone. Add it there instead.", subject(internal));
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    if !edit.touches(&["network_ids"]) {
+        return Ok(());
+    }
+    for id in edit.after.texts("network_ids") {
+        if let Some(old) = holder(planner.site, &id).await?.filter(|old| old.id != edit.after.id) {
+            remove(planner, &old, &id).await?;
+        }
+    }
+    if edit.before.is_some() || edit.is_set("network_ids") {
+        planner.warn("A network that changes zone comes under that zone's policies, which may cut it off.");
+    }
+    Ok(())
+}
+
+/// Records a doomed network's zone, so that undo does not bring it back into Internal.
+pub(super) async fn leave_zone(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
+    match holder(planner.site, &network.id).await? {
+        Some(zone) if Role::of(&zone) != Role::for_new(network) => remove(planner, &zone, &network.id).await,
+        _ => Ok(()),
+    }
+}
+
+async fn remove(planner: &mut Planner<'_>, zone: &Arc<Object>, network_id: &str) -> Result<()> {
+    let kept = zone.texts("network_ids").into_iter().filter(|id| id != network_id).collect();
+    planner.update_exactly(zone, Fields::from_iter([("network_ids".into(), kept)])).await.map(drop)
+}

@@ -1,0 +1,13 @@
+//! Where each kind lives on a controller: the requests that read it, and the requests that would write it.
+
+mod order;
+mod read;
+mod sites;
+mod write;
+
+pub(crate) use order::{ORDER_NEEDS_KEY, policy_order, policy_orders};
+pub(crate) use read::{is_cut_short, mac_named, read_all, read_by_mac};
+pub use read::{lags, read_again};
+pub use sites::{SiteRow, site_named, sites};
+pub(crate) use write::is_assigned;
+pub use write::{action_result, created_id, is_removable, write_request};

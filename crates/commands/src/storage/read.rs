@@ -1,0 +1,105 @@
+//! Reading objects from where their kind is stored.
+
+use std::sync::Arc;
+
+use controller::{Reply, Request};
+use model::{Kind, Mac, Object, Picker, Storage};
+use serde_json::{json, value::RawValue};
+
+use crate::{Error, Result, Site};
+
+/// `rest/user` stops at this many rows without saying so.
+const CLIENT_LIST_CAP: usize = 3000;
+
+pub(crate) fn is_cut_short(kind: Kind, rows: usize) -> bool {
+    kind.spec().storage == Storage::Clients && rows >= CLIENT_LIST_CAP
+}
+
+/// Whether a read shows a write only some time later.
+pub fn lags(kind: Kind) -> bool {
+    kind.spec().storage == Storage::Devices
+}
+
+fn objects(kind: Kind, reply: &Reply) -> Result<Vec<Object>> {
+    Object::from_rows(kind, reply.data::<Vec<Box<RawValue>>>()?).map_err(|_| {
+        let label = kind.label();
+        Error::Invalid(format!("the controller's {label} list holds something that is not a {label}. Try again."))
+    })
+}
+
+pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
+    let request = match kind.spec().storage {
+        Storage::Rest(path) => Request::get(site.legacy(), path),
+        Storage::V2(path) => Request::get(site.v2(), path),
+        Storage::Devices => Request::get(site.legacy(), "stat/device"),
+        Storage::Clients => Request::get(site.legacy(), "rest/user"),
+        Storage::Settings => Request::get(site.legacy(), "get/setting"),
+        Storage::PolicyOrder | Storage::None => return Ok(Vec::new()),
+    };
+    let mut objects = match site.read(request).await.and_then(|reply| objects(kind, &reply)) {
+        // Versions before 9 lack these routes, and so have no zones.
+        Err(Error::Controller(error))
+            if error.is_unsupported() && matches!(kind, Kind::FirewallZone | Kind::FirewallPolicy) =>
+        {
+            Vec::new()
+        }
+        read => read?,
+    };
+    match kind {
+        Kind::FirewallPolicy => objects.sort_by_cached_key(|policy| policy.get("index").as_i64()),
+        Kind::FirewallRule => objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64())),
+        Kind::Setting => objects = sections(objects),
+        _ => {}
+    }
+    Ok(objects)
+}
+
+/// The modelled sections. A controller holds one only once it has been written.
+fn sections(mut stored: Vec<Object>) -> Vec<Object> {
+    let mut names: Vec<_> = Kind::Setting.spec().fields.iter().flat_map(|field| field.sections).collect();
+    names.sort_unstable();
+    names.dedup();
+    let section = |name: &&str| match stored.iter().position(|section| section.key == *name) {
+        Some(index) => stored.swap_remove(index),
+        None => Object::new(Kind::Setting, json!({"key": name})),
+    };
+    names.into_iter().map(section).collect()
+}
+
+/// The objects with a MAC, or None if the kind can only be listed.
+pub(crate) async fn read_by_mac(site: &Site, kind: Kind, mac: &str) -> Result<Option<Vec<Object>>> {
+    let path = match kind.spec().storage {
+        Storage::Devices => "stat/device",
+        Storage::Clients => "stat/user",
+        _ => return Ok(None),
+    };
+    match site.read(Request::get(site.legacy(), path).segment(mac)).await.and_then(|reply| objects(kind, &reply)) {
+        Err(Error::Controller(error)) if error.is_not_found() && !error.is_unsupported() => Ok(Some(Vec::new())),
+        read => Ok(Some(read?.into_iter().filter(|object| object.key == mac).collect())),
+    }
+}
+
+/// The MAC of the one device with this name or id, from the slim list, which spares reading every device whole.
+pub(crate) async fn mac_named(site: &Site, kind: Kind, name: &str) -> Result<Option<Mac>> {
+    if kind.spec().storage != Storage::Devices {
+        return Ok(None);
+    }
+    let reply = match site.read(Request::get(site.legacy(), "stat/device-basic")).await {
+        Err(Error::Controller(error)) if error.is_unsupported() => return Ok(None),
+        reply => reply?,
+    };
+    let picker = Picker::new(["_id", "mac", "name"]);
+    let rows = reply.data_seed(&picker)?;
+    let mut named = rows.iter().filter(|row| ["_id", "name"].iter().any(|key| row.text(key).is_some_and(|is| is == name)));
+    Ok(named.next().filter(|_| named.next().is_none()).and_then(|row| row.text("mac")?.parse().ok()))
+}
+
+/// The object as the controller holds it now. One whose id we do not know yet is found by its identity.
+pub async fn read_again(site: &Site, object: &Object) -> Result<Option<Arc<Object>>> {
+    let site = site.fresh();
+    let kind = object.kind;
+    match model::is_placeholder(&object.id) || kind.is_keyed_by_mac() || kind == Kind::FirewallPolicyOrder {
+        true => site.by_identity(&object.identity()).await,
+        false => site.by_id(kind, &object.id).await,
+    }
+}

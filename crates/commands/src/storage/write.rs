@@ -1,0 +1,122 @@
+//! The request that would make a change.
+
+use controller::{Reply, Request};
+use model::{Action, ActionRoute, Change, Fields, Kind, Object, Op, Storage, Subject};
+use serde_json::{Map, Value, json};
+
+use super::order::ordering_request;
+use crate::{Result, Site, error::refuse};
+
+/// Members that the controller gives, and refuses or misuses in a create.
+pub(crate) fn is_assigned(member: &str) -> bool {
+    member.starts_with("attr_")
+        || matches!(member, "_id" | "site_id" | "external_id" | "legacy_id" | "index" | "x_iapp_key" | "default_zone")
+}
+
+/// Whether a field can be left out again once it is set: only a write that replaces can do that.
+pub fn is_removable(kind: Kind, path: &str) -> bool {
+    path.contains('[') || matches!(kind.spec().storage, Storage::V2(_))
+}
+
+/// `base` is the object as it stands. For a create it is the deleted object that is being put back, if any.
+pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) -> Result<Request> {
+    let spec = change.kind.spec();
+    if let Some(request) = command_request(site, change) {
+        return Ok(request);
+    }
+    let after = match base {
+        Some(base) => base.with(&change.after),
+        None => Object::planned(change.kind, &change.id, &change.after),
+    };
+    let (api, path) = match spec.storage {
+        Storage::Rest(path) => (site.legacy(), path),
+        Storage::V2(path) => (site.v2(), path),
+        Storage::Devices => (site.legacy(), "rest/device"),
+        Storage::Clients => (site.legacy(), "rest/user"),
+        Storage::Settings => (site.legacy(), "set/setting"),
+        Storage::PolicyOrder => return ordering_request(site, &after).await,
+        Storage::None => refuse!("a {} cannot be written.", spec.label),
+    };
+    Ok(match (change.op, spec.storage) {
+        (Op::Create, _) => Request::post(api, path).json(whole(&after, |member| !is_assigned(member))),
+        (Op::Delete | Op::Action, _) => Request::delete(api, path).segment(&change.id),
+        (Op::Update, Storage::V2(_)) => Request::put(api, path).segment(&change.id).json(whole(&after, |_| true)),
+        (Op::Update, _) => Request::put(api, path).segment(&change.id).json(changed(&after, &change.after)),
+    })
+}
+
+/// Actions, switches and forgetting are manager commands, not writes to a collection.
+fn command_request(site: &Site, change: &Change) -> Option<Request> {
+    let switched = change.after.iter().find_map(|(path, value)| Some((change.kind.field(path)?.switch?, value)));
+    let (route, parameters) = match (change.op, switched) {
+        (Op::Action, _) => (change.action?.route(), change.after.clone()),
+        (Op::Delete, _) if change.kind == Kind::Client => (Action::Forget.route(), Fields::new()),
+        (Op::Update, Some((switch, value))) => {
+            let cmd = if *value == true { switch.on } else { switch.off };
+            (ActionRoute::Manager { manager: switch.manager, cmd, subject: Subject::Mac }, Fields::new())
+        }
+        _ => return None,
+    };
+    let ActionRoute::Manager { manager, cmd, subject } = route;
+    let mut body = parameters;
+    body.insert("cmd".into(), cmd.into());
+    body.extend(match subject {
+        Subject::Mac => Some(("mac".into(), json!(change.key))),
+        Subject::MacList => Some(("macs".into(), json!([change.key]))),
+        Subject::Id => Some(("_id".into(), json!(change.id))),
+        Subject::None => None,
+    });
+    Some(Request::post(site.legacy(), "cmd").segment(manager).json(body.into()))
+}
+
+/// The whole object, with the fields that we do not model, for a write that replaces.
+fn whole(object: &Object, keep: impl Fn(&str) -> bool) -> Value {
+    let spec = object.kind.spec();
+    let accepted = |member: &str| {
+        !spec.strict || member == spec.id || spec.fields.iter().any(|field| field.writable && field.source == member)
+    };
+    let members = object.raw().as_object().into_iter().flatten();
+    Value::Object(members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect())
+}
+
+/// Only the members that change, for a write that merges. An array goes whole, as it was read.
+fn changed(object: &Object, values: &Fields) -> Value {
+    let mut body = Map::new();
+    for path in values.keys() {
+        let Some(field) = object.kind.field(path.split('[').next().unwrap_or(path)) else { continue };
+        let value = Some(object.raw()[field.source].clone()).filter(|value| !value.is_null());
+        body.extend(value.or_else(|| field.clearing()).map(|value| (field.source.to_owned(), value)));
+    }
+    body.into()
+}
+
+/// The first object of an answer, which legacy routes wrap in a list.
+fn first_object(reply: &Reply) -> Value {
+    match reply.data().unwrap_or_default() {
+        Value::Array(objects) => objects.into_iter().next().unwrap_or_default(),
+        object => object,
+    }
+}
+
+/// The id that the controller gave, if its answer says.
+pub fn created_id(kind: Kind, reply: &Reply) -> Option<String> {
+    first_object(reply)[kind.spec().id].as_str().map(str::to_owned)
+}
+
+/// What an action made, to be shown once and never logged.
+pub async fn action_result(site: &Site, action: Action, reply: &Reply) -> Result<Option<(&'static str, Value)>> {
+    Ok(match action {
+        Action::CreateVouchers => {
+            let created = first_object(reply)["create_time"].clone();
+            if created.is_null() {
+                refuse!("the controller did not say which vouchers it made. See them in its Hotspot page.");
+            }
+            let request = Request::post(site.legacy(), "stat/voucher").json(json!({"create_time": created}));
+            let vouchers: Vec<Value> = site.read(request).await?.data()?;
+            let shown = vouchers.iter().map(|voucher| json!({"id": voucher["_id"], "code": voucher["code"]}));
+            Some(("vouchers", shown.collect()))
+        }
+        Action::CreateBackup => Some(("backup_path", first_object(reply)["url"].clone())),
+        _ => None,
+    })
+}

@@ -1,0 +1,220 @@
+//! The tool table. It drives `tools/list`, parsing into [`Command`], the gates and the reference.
+
+use std::sync::LazyLock;
+
+use futures::future::BoxFuture;
+use model::{Action, Kind, Module};
+
+use crate::{
+    Data, Effect, Planner, Restate, Result, Site, Tool,
+    arguments::Arguments,
+    tool::Row,
+    tools::{batch::*, clients::*, composites::*, crud::*, devices::*, meta::*, policies::*, simple::*, wlans::*},
+};
+
+/// A tool call, read and checked.
+pub enum Command {
+    Read(Query),
+    Write(Write),
+    Engine(EngineCommand),
+}
+
+/// Each entry is an argument type and the tools that take it. Its section gives their effect.
+macro_rules! tools {
+    (
+        reads { $($read:ident => $reads:expr,)* }
+        changes { $($change:ident => $changes:expr,)* }
+        actions { $($action:ident => $actions:expr,)* }
+        engine { $($own:ident => $owns:expr,)* }
+    ) => {
+        pub enum Query {
+            $($read($read),)*
+        }
+
+        pub enum Write {
+            $($change($change),)*
+            $($action($action),)*
+            /// No tool's: undo and replay build it from records.
+            Restate(Restate),
+        }
+
+        #[allow(clippy::large_enum_variant, reason = "one lives for each call")]
+        pub enum EngineCommand {
+            $($own($own),)*
+        }
+
+        impl Query {
+            pub fn read<'a>(&'a self, site: &'a Site) -> BoxFuture<'a, Result<Data>> {
+                match self {
+                    $(Self::$read(arguments) => Box::pin(arguments.read(site)),)*
+                }
+            }
+        }
+
+        impl Write {
+            pub fn plan<'a>(&'a self, planner: &'a mut Planner<'_>) -> BoxFuture<'a, Result<()>> {
+                match self {
+                    $(Self::$change(arguments) => Box::pin(arguments.plan(planner)),)*
+                    $(Self::$action(arguments) => Box::pin(arguments.plan(planner)),)*
+                    Self::Restate(changes) => Box::pin(changes.plan(planner)),
+                }
+            }
+        }
+
+        /// Every tool, sorted by name.
+        pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+            let mut tools = Vec::new();
+            $(tools.extend($reads.into_iter().map(|row| tool!(row, Effect::Read, Read, Query::$read)));)*
+            $(tools.extend($changes.into_iter().map(|row| tool!(row, Effect::Change, Write, Write::$change)));)*
+            $(tools.extend($actions.into_iter().map(|row| tool!(row, Effect::Action, Write, Write::$action)));)*
+            $(tools.extend($owns.into_iter().map(|(effect, row)| tool!(row, effect, Engine, EngineCommand::$own)));)*
+            tools.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+            tools
+        });
+    };
+}
+
+macro_rules! tool {
+    ($row:expr, $effect:expr, $class:ident, $commands:ident::$arguments:ident) => {
+        Tool::new($row, $effect, <$arguments as Arguments>::schema, |row, arguments| {
+            <$arguments as Arguments>::parse(row, arguments).map(|parsed| Command::$class($commands::$arguments(parsed)))
+        })
+    };
+}
+
+impl Write {
+    /// The tools inside a batch, which are gated like tools called on their own.
+    pub fn members(&self) -> Vec<&'static Tool> {
+        match self {
+            Self::Batch(batch) => batch.0.iter().map(|(tool, _)| *tool).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A tool about one kind, in that kind's module.
+fn on(kind: Kind, name: &str, description: impl Into<String>) -> Row {
+    Row { kind, ..Row::new(Some(kind.spec().module), name, description) }
+}
+
+fn network(name: &str, description: &str) -> Row {
+    Row::new(Some(Module::Network), name, description)
+}
+
+/// A tool that reaches other tools.
+fn reaching(name: &str, description: &str) -> Row {
+    Row::new(None, name, description)
+}
+
+/// Kinds that get all five of list, get, create, update and delete: the plural, and what one is.
+const CRUD: &[(Kind, &str, &str)] = &[
+    (Kind::Wlan, "wlans", "A WLAN is a Wi-Fi network (SSID) that leads to one network."),
+    (Kind::PortForward, "port_forwards", "A port forward opens a port on the WAN to one inside address."),
+    (Kind::FirewallPolicy, "firewall_policies", "Zone-based sites only. Between two zones, the first policy that matches decides."),
+    (Kind::FirewallZone, "firewall_zones", "Zone-based sites only. Each network is in exactly one zone."),
+    (Kind::FirewallRule, "firewall_rules", "Sites with the legacy firewall only. In a ruleset, the lowest index that matches decides."),
+    (Kind::FirewallGroup, "firewall_groups", "A group holds addresses or ports for rules and policies to refer to."),
+    (Kind::PortProfile, "port_profiles", "A profile holds VLAN and PoE settings for switch ports to share."),
+    (Kind::Route, "routes", "A static route on the gateway."),
+    (Kind::DnsRecord, "dns_records", "A local DNS record that the gateway answers."),
+    (Kind::DynamicDns, "dynamic_dns", "An entry keeps a public host name pointing at the WAN address (DDNS)."),
+    (Kind::TrafficRule, "traffic_rules", "A traffic rule blocks or allows domains, apps, regions or the internet for some clients."),
+    (Kind::TrafficRoute, "traffic_routes", "A traffic route sends some clients' traffic out through a chosen WAN or VPN."),
+    (Kind::ApGroup, "ap_groups", "A group of access points that a WLAN can be limited to."),
+    (Kind::UserGroup, "user_groups", "A bandwidth limit for clients and WLANs to use."),
+];
+
+/// One verb's tools for the [`CRUD`] kinds. Those of the `core` kinds are listed by default.
+fn crud(verb: &'static str, core: &'static [Kind]) -> impl Iterator<Item = Row> {
+    CRUD.iter().map(move |(kind, plural, about)| {
+        let label = kind.label();
+        let (noun, sentence) = match verb {
+            "list" => ((*plural).to_owned(), format!("List each {label}.")),
+            "get" => (kind.to_string(), format!("Show one {label} with all its fields.")),
+            "create" => (kind.to_string(), format!("Create one {label}.")),
+            "update" => (kind.to_string(), format!("Change fields of one {label}.")),
+            _ => (kind.to_string(), format!("Delete one {label}. The preview lists what still refers to it.")),
+        };
+        Row { is_core: core.contains(kind), ..on(*kind, &format!("{verb}_{noun}"), format!("{sentence} {about}")) }
+    })
+}
+
+tools! {
+    reads {
+        List => crud("list", &[Kind::Wlan, Kind::PortForward, Kind::FirewallPolicy]).chain([
+            on(Kind::Device, "list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core(),
+            on(Kind::Network, "list_networks", "List the LANs, VLANs, WANs and VPNs: name, purpose, VLAN and subnet.").core(),
+            on(Kind::Voucher, "list_vouchers", "List the hotspot vouchers, without their codes."),
+            on(Kind::ContentFilter, "list_content_filters", "List the content filters: blocked categories and domains."),
+        ]),
+        Get => crud("get", &[]).chain([
+            on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
+            on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
+        ]),
+    }
+    changes {
+        Create => crud("create", &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([
+            on(Kind::Network, "create_vlan", "Create a VLAN with its subnet and DHCP. On a /24, DHCP defaults to .100 to .200.").core(),
+        ]),
+        CreatePolicy => crud("create", &[]).filter(|row| row.kind == Kind::FirewallPolicy),
+        Update => crud("update", &[Kind::Wlan]).chain([
+            on(Kind::Network, "update_vlan", "Change a network's name, subnet, DHCP, DNS, isolation or IPv6.").core(),
+            on(Kind::Client, "update_client", "Change a client's name, note, bandwidth group, network override, fixed IP or local DNS name.").core(),
+            on(Kind::Setting, "update_settings", "Change one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
+            on(Kind::ContentFilter, "update_content_filter", "Change a content filter's categories, lists, clients or networks."),
+        ]),
+        Delete => crud("delete", &[]).chain([
+            on(Kind::Network, "delete_vlan", "Delete a VLAN. The preview lists what still refers to it."),
+        ]),
+        Set => [
+            on(Kind::Device, "rename_device", "Rename an adopted device.").sets(&[("name", "name")]).core(),
+            on(Kind::Device, "locate_device", "Start or stop flashing a device's LED. It flashes until stopped.").sets(&[("enabled", "locating")]).core(),
+            on(Kind::Device, "set_device_led", "Turn a device's status LED on or off, or let it follow the site.").sets(&[("mode", "led_override")]),
+            on(Kind::Client, "block_client", "Block a client from the network until it is unblocked.").fixes(&[("blocked", true)]).core(),
+            on(Kind::Client, "unblock_client", "Let a blocked or quarantined client connect again.").fixes(&[("blocked", false)]).core(),
+            on(Kind::Client, "delete_static_dhcp_lease", "Remove a client's fixed IP reservation, and its local DNS name with it.").fixes(&[("use_fixedip", false)]),
+            on(Kind::Network, "set_vpn_enabled", "Turn a VPN server, client or tunnel on or off.").sets(&[("enabled", "enabled")]),
+        ],
+        RenameDevices => [on(Kind::Device, "rename_devices", "Rename many devices as one plan.")],
+        SetPorts => [on(Kind::Device, "set_ports", "Change switch ports: name, profile, VLANs, PoE, on or off. Other ports and settings stay as they are.").core()],
+        SetRadio => [on(Kind::Device, "set_radio", "Change one radio of an access point: channel, width, transmit power or minimum RSSI.")],
+        SetOutlet => [on(Kind::Device, "set_outlet", "Switch or name one outlet of a PDU or smart plug.")],
+        QuarantineClient => [on(Kind::Client, "quarantine_client", "Block a suspect client, and mark it as quarantined in its note.")],
+        CreateStaticDhcpLease => [on(Kind::Client, "create_static_dhcp_lease", "Reserve a fixed IP address for a MAC, or move its reservation.")],
+        AddWlanKey => [on(Kind::Wlan, "add_wlan_key", "Add a private pre-shared key (PPSK) to a WLAN, keeping the others.")],
+        RemoveWlanKey => [on(Kind::Wlan, "remove_wlan_key", "Remove one private pre-shared key (PPSK) from a WLAN, keeping the others.")],
+        ReorderPolicies => [on(Kind::FirewallPolicy, "reorder_firewall_policies", "Change the order in which the policies between two zones run.")],
+        CreateIotNetwork => [network("create_iot_network", "Create a VLAN, a WLAN on it, and firewall rules that stop it opening connections to other local networks while replies pass. All or nothing.").core()],
+        CreateGuestNetwork => [network("create_guest_network", "Create an isolated guest VLAN, its WLAN and its firewall rules. All or nothing.")],
+        ProvisionHomelabService => [network("provision_homelab_service", "Reserve a server's address, allow its ports from the local networks and, if asked, forward them from the internet. All or nothing.")],
+        Batch => [reaching("batch", "Make several changes on one site as one plan, rolled back and undone as a whole. Each command is a tool and its arguments; later ones may name what earlier ones create. No one-off actions.").core()],
+    }
+    actions {
+        Act => [
+            on(Kind::Device, "restart_device", "Restart a device. Whatever connects through it is offline meanwhile.").does(Action::Restart).core(),
+            on(Kind::Device, "upgrade_device", "Install a device's waiting firmware update, which restarts it.").does(Action::Upgrade),
+            on(Kind::Device, "adopt_device", "Adopt a device that awaits adoption.").does(Action::Adopt),
+            on(Kind::Device, "provision_device", "Send a device its configuration again.").does(Action::Provision),
+            on(Kind::Client, "reconnect_client", "Kick a wireless client, so that it connects again.").does(Action::Reconnect),
+            on(Kind::Client, "forget_client", "Erase a client's name, reservation and history.").does(Action::Forget),
+            on(Kind::Client, "authorize_guest", "Let a guest past the hotspot portal for a time.").does(Action::AuthorizeGuest),
+            on(Kind::Client, "unauthorize_guest", "End a guest's hotspot access.").does(Action::UnauthorizeGuest),
+            on(Kind::Voucher, "revoke_voucher", "Revoke a hotspot voucher.").does(Action::RevokeVoucher),
+            network("create_vouchers", "Create hotspot vouchers. Their codes are shown once, in this answer, and never logged.").does(Action::CreateVouchers),
+            network("run_speedtest", "Start a speed test on the gateway. unifi_list_speedtests shows the result after about a minute.").does(Action::Speedtest),
+            network("create_backup", "Make a backup file on the controller, which replaces the last one made by hand.").does(Action::CreateBackup),
+        ],
+        PowerCyclePort => [on(Kind::Device, "power_cycle_port", "Cut a PoE port's power for a moment, which restarts what it feeds.").core()],
+    }
+    engine {
+        ListSites => [(Effect::Read, network("list_sites", "List a controller's sites: name (for the site argument) and label.").core())],
+        ListControllers => [(Effect::Read, reaching("list_controllers", "List the configured controllers, without contacting them."))],
+        SearchAudit => [(Effect::Read, reaching("search_audit", "Search the audit log, newest first: who changed what and why, or one object's history. Gives the audit ids that unifi_undo takes.").core())],
+        FindTools => [(Effect::Read, reaching("find_tools", "Find tools that are not listed here, with their schemas: firewall policies, zones and rules, DNS, routes, radios, reservations, vouchers, VPNs, settings, statistics, deletes and more.").core())],
+        Undo => [(Effect::Change, reaching("undo", "Take back a logged change, from the values in its record. Refuses if the object has changed since. Undoing an undo redoes.").core())],
+        Forward => [
+            (Effect::Read, reaching("read", "Run a read-only tool that unifi_find_tools found.").core()),
+            (Effect::Change, reaching("write", "Run any tool that unifi_find_tools found. It previews unless confirmed.").core()),
+        ],
+    }
+}

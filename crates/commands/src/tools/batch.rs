@@ -1,0 +1,75 @@
+//! Any changes for one site as one plan.
+
+use serde_json::{Value, json};
+
+use crate::{
+    Command, Effect, Error, Planner, Result, Tool, Write,
+    arguments::{Arguments, Object, object_schema},
+    error::refuse,
+    tool::Row,
+};
+
+const MAX_COMMANDS: usize = 200;
+
+pub struct Batch(pub(crate) Vec<(&'static Tool, Write)>);
+
+/// The schema of one tool's name and arguments.
+pub(crate) fn call_schema() -> Object {
+    let properties = [("tool".into(), json!({"type": "string"})), ("arguments".into(), json!({"type": "object"}))];
+    object_schema(Object::from_iter(properties), vec!["tool".into()])
+}
+
+/// The tool that a conformed call names, and its arguments.
+pub(crate) fn split_call(mut call: Object) -> Result<(&'static Tool, Object)> {
+    let tool = Tool::named(call.get("tool").and_then(Value::as_str).unwrap_or_default())?;
+    match call.shift_remove("arguments") {
+        Some(Value::Object(arguments)) => Ok((tool, arguments)),
+        _ => Ok((tool, Object::new())),
+    }
+}
+
+impl Arguments for Batch {
+    fn schema(_: &Row) -> Object {
+        let commands = json!({"type": "array", "minItems": 1, "maxItems": MAX_COMMANDS, "items": call_schema()});
+        object_schema(Object::from_iter([("commands".into(), commands)]), vec!["commands".into()])
+    }
+
+    fn parse(_: &Row, mut arguments: Object) -> Result<Self> {
+        let calls: Vec<Object> = arguments.shift_remove("commands").and_then(|calls| serde_json::from_value(calls).ok()).unwrap_or_default();
+        if !(1..=MAX_COMMANDS).contains(&calls.len()) {
+            refuse!("a batch takes 1 to {MAX_COMMANDS} commands. Split the job.");
+        }
+        let member = |(index, call)| parse_member(call).map_err(|error| numbered(index, &error));
+        calls.into_iter().enumerate().map(member).collect::<Result<_>>().map(Self)
+    }
+}
+
+fn parse_member(call: Object) -> Result<(&'static Tool, Write)> {
+    let (tool, mut arguments) = split_call(call)?;
+    let not_a_change = || Error::Invalid(format!("{} is not a change that a batch can hold. Call it on its own.", tool.name));
+    if tool.effect != Effect::Change || tool.module.is_none() {
+        return Err(not_a_change());
+    }
+    let options = tool.options(&mut arguments)?;
+    if options.controller.is_some() || options.site.is_some() || options.plan.is_some() || options.applies().is_some() {
+        refuse!("`controller`, `site`, `plan`, `dry_run` and `confirm` belong to the batch as a whole. Move them there.");
+    }
+    match tool.command(arguments)? {
+        Command::Write(write) => Ok((tool, write)),
+        _ => Err(not_a_change()),
+    }
+}
+
+fn numbered(index: usize, error: &Error) -> Error {
+    Error::Invalid(format!("in command {}, {error}", index + 1))
+}
+
+impl Batch {
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        for (index, (_, write)) in self.0.iter().enumerate() {
+            planner.step(&format!("#{}", index + 1));
+            write.plan(planner).await.map_err(|error| numbered(index, &error))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! List, get, create, update and delete, for any kind, from the kind's table.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use model::{Field, Fields, Kind, Object as Held, Op};
+use serde_json::{Map, Value};
+
+use super::values::{arguments_schema, checked, handle, take_handle, updates, updates_schema};
+use crate::{
+    Data, Paging, Planner, Result, Site,
+    arguments::{Arguments, Object},
+    error::refuse,
+    rules,
+    tool::Row,
+};
+
+pub struct List {
+    kind: Kind,
+    paging: Paging,
+}
+
+impl Arguments for List {
+    fn schema(row: &Row) -> Object {
+        Paging::schema(row)
+    }
+
+    fn parse(row: &Row, arguments: Object) -> Result<Self> {
+        Ok(Self { kind: row.kind, paging: Paging::parse(row, arguments)? })
+    }
+}
+
+impl List {
+    pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
+        let ((), objects) = tokio::try_join!(site.check_generation(self.kind), site.all(self.kind))?;
+        let mut shown = Vec::new();
+        let mut page = self.paging.page(objects.iter(), |object| {
+            shown.push(object.clone());
+            object.view(true)
+        });
+        add_names(site, &mut page, &shown, true).await;
+        Ok(page.into())
+    }
+}
+
+/// Adds `names`, which says what the ids in an answer stand for. They are a courtesy, so a failed read leaves them out.
+async fn add_names(site: &Site, answer: &mut Value, objects: &[Arc<Held>], brief: bool) {
+    let mut ids = Vec::new();
+    for object in objects {
+        let fields = object.modelled().filter(|field| field.brief || !brief);
+        ids.extend(fields.flat_map(|field| field.ty.references(&field.read(object.raw()))));
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    let names_of = async |ids: &[(Kind, String)]| {
+        let all = site.all(ids[0].0).await.unwrap_or_default();
+        let named = all.iter().filter(|object| ids.iter().any(|(_, id)| *id == object.id));
+        named.map(|object| (object.id.clone(), object.title().into())).collect::<Vec<(String, Value)>>()
+    };
+    let names = join_all(ids.chunk_by(|a, b| a.0 == b.0).map(names_of).collect::<Vec<_>>()).await;
+    let names: Map<_, _> = names.into_iter().flatten().collect();
+    if !names.is_empty() {
+        answer["names"] = names.into();
+    }
+}
+
+/// One object, as a caller names it.
+pub(crate) struct Named {
+    pub kind: Kind,
+    pub name: String,
+}
+
+impl Named {
+    pub(crate) fn take(row: &Row, arguments: &mut Object) -> Result<Self> {
+        Ok(Self { kind: row.kind, name: take_handle(row.kind, arguments)? })
+    }
+
+    pub(crate) async fn find(&self, planner: &mut Planner<'_>) -> Result<Arc<Held>> {
+        planner.find(self.kind, &self.name).await
+    }
+}
+
+/// Declares arguments that only name an object.
+macro_rules! naming_arguments {
+    ($($name:ident),*) => {$(
+        pub struct $name(Named);
+
+        impl Arguments for $name {
+            fn schema(row: &Row) -> Object {
+                arguments_schema([handle(row.kind)], [])
+            }
+
+            fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+                Named::take(row, &mut arguments).map(Self)
+            }
+        }
+    )*};
+}
+
+naming_arguments!(Get, Delete);
+
+impl Get {
+    pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
+        let object = site.find(self.0.kind, &self.0.name).await?;
+        let (mut view, ids) = (object.view(false), vec![object.id.clone()]);
+        add_names(site, &mut view, &[object], false).await;
+        Ok(Data { ids, ..view.into() })
+    }
+}
+
+impl Delete {
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let object = self.0.find(planner).await?;
+        planner.delete(&object).await
+    }
+}
+
+pub struct Create {
+    kind: Kind,
+    values: Fields,
+}
+
+/// The create tool's arguments, each with its field.
+fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
+    match kind.spec().create_arguments {
+        [] => {
+            let offered = kind.spec().fields.iter().filter(|field| field.writable && field.name != "setting_preference");
+            offered.map(|field| (field.name, field)).collect()
+        }
+        named => named.iter().filter_map(|(argument, path)| Some((*argument, kind.field(path)?))).collect(),
+    }
+}
+
+impl Arguments for Create {
+    fn schema(row: &Row) -> Object {
+        arguments_schema([], create_arguments(row.kind).into_iter().map(|(name, field)| (name, field, field.required)))
+    }
+
+    fn parse(row: &Row, arguments: Object) -> Result<Self> {
+        let mut values = Fields::new();
+        for (name, field) in create_arguments(row.kind) {
+            let value = arguments.get(name).map(|given| checked(name, field, given)).transpose()?;
+            values.extend(value.filter(|value| !value.is_null()).map(|value| (field.name.into(), value)));
+        }
+        Ok(Self { kind: row.kind, values })
+    }
+}
+
+impl Create {
+    pub(crate) async fn create(&self, planner: &mut Planner<'_>) -> Result<Arc<Held>> {
+        planner.create(self.kind, self.values.clone()).await
+    }
+
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let created = self.create(planner).await?;
+        rules::warn_if_shadowed(planner, &created).await
+    }
+}
+
+pub struct Update {
+    pub(crate) object: Named,
+    pub(crate) values: Fields,
+}
+
+impl Arguments for Update {
+    fn schema(row: &Row) -> Object {
+        arguments_schema([handle(row.kind), ("updates", updates_schema(row.kind))], [])
+    }
+
+    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+        Ok(Self { object: Named::take(row, &mut arguments)?, values: updates(row.kind, arguments.shift_remove("updates"))? })
+    }
+}
+
+impl Update {
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let object = self.object.find(planner).await?;
+        if let Some(path) = self.values.keys().find(|path| object.modelled().all(|field| field.name != *path)) {
+            let fields = object.modelled().map(|field| field.name).collect::<Vec<_>>().join(", ");
+            refuse!("{} has no field `{path}`. It has {fields}.", object.change(Op::Update).subject());
+        }
+        let updated = planner.update(&object, self.values.clone()).await?;
+        rules::warn_if_shadowed(planner, &updated).await
+    }
+}

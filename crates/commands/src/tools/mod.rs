@@ -1,0 +1,12 @@
+//! Each tool's arguments, and its own reading or planning.
+
+pub(crate) mod batch;
+pub(crate) mod clients;
+pub(crate) mod composites;
+pub(crate) mod crud;
+pub(crate) mod devices;
+pub(crate) mod meta;
+pub(crate) mod policies;
+pub(crate) mod simple;
+mod values;
+pub(crate) mod wlans;

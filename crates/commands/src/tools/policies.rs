@@ -1,0 +1,101 @@
+//! The order of zone policies.
+
+use std::sync::Arc;
+
+use model::{Fields, Kind, Module, Object as Held, Op};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::crud::Create;
+use crate::{
+    Planner, Result,
+    arguments::{Arguments, Object},
+    error::refuse,
+    rules, storage,
+    tool::Row,
+};
+
+pub struct CreatePolicy {
+    create: Create,
+    before: Option<String>,
+}
+
+impl Arguments for CreatePolicy {
+    fn schema(row: &Row) -> Object {
+        let mut schema = Create::schema(row);
+        let before = json!({"type": "string", "description": "A policy between the same zones that this one must run before"});
+        schema["properties"]["before"] = before;
+        schema
+    }
+
+    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+        let before = arguments.shift_remove("before").and_then(|name| name.as_str().map(str::to_owned));
+        Ok(Self { create: Create::parse(row, arguments)?, before })
+    }
+}
+
+impl CreatePolicy {
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let policy = self.create.create(planner).await?;
+        if let Some(name) = &self.before {
+            let later = planner.find(Kind::FirewallPolicy, name).await?;
+            let order = order_of(planner, &[policy.clone(), later.clone()]).await?;
+            let mut ids = order.texts("policy_ids");
+            let place = |wanted: &Held| ids.iter().position(|id| *id == wanted.id).unwrap_or(0);
+            let (from, to) = (place(&policy), place(&later));
+            if to < from {
+                ids[to..=from].rotate_right(1);
+            }
+            set_order(planner, &order, ids).await?;
+        }
+        rules::warn_if_shadowed(planner, &policy).await
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ReorderPolicies {
+    /// Policies between one pair of zones, by id or name, in the order wanted. Those left out keep their places
+    #[schemars(length(min = 1))]
+    policy_ids: Vec<String>,
+}
+
+impl ReorderPolicies {
+    pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        let mut policies: Vec<Arc<Held>> = Vec::new();
+        for name in &self.policy_ids {
+            let policy = planner.find(Kind::FirewallPolicy, name).await?;
+            if policies.iter().any(|earlier| earlier.id == policy.id) {
+                refuse!("{} is given twice. Give it once.", policy.change(Op::Update).subject());
+            }
+            policies.push(policy);
+        }
+        let order = order_of(planner, &policies).await?;
+        let wanted: Value = policies.iter().map(|policy| policy.id.as_str()).collect();
+        let whole = order.with(&Fields::from_iter([("policy_ids".into(), wanted)])).texts("policy_ids");
+        set_order(planner, &order, whole).await?;
+        for policy in &policies {
+            rules::warn_if_shadowed(planner, policy).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The order that holds all these policies.
+async fn order_of(planner: &Planner<'_>, policies: &[Arc<Held>]) -> Result<Arc<Held>> {
+    let [first, _, ..] = policies else { refuse!("an order takes at least two policies. Name them all.") };
+    if planner.site.reader().uses_password(Module::Network) {
+        refuse!("{}", storage::ORDER_NEEDS_KEY);
+    }
+    let order = storage::policy_order(planner.site, &first.text("source.zone_id"), &first.text("destination.zone_id")).await?;
+    let ids = order.texts("policy_ids");
+    if let Some(stranger) = policies.iter().find(|policy| !ids.contains(&policy.id)) {
+        let stranger = stranger.change(Op::Update).subject();
+        refuse!("{stranger} is not one of your own policies for {}. Order each pair of zones on its own.", order.title());
+    }
+    Ok(order)
+}
+
+async fn set_order(planner: &mut Planner<'_>, order: &Arc<Held>, ids: Vec<String>) -> Result<()> {
+    planner.update_exactly(order, Fields::from_iter([("policy_ids".into(), ids.into())])).await.map(drop)
+}
