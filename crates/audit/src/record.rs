@@ -110,3 +110,14 @@ pub struct Record {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub hash: String,
 }
+
+impl Record {
+    /// The changes that stand or may stand, oldest first.
+    pub fn undoable(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        let is_in_doubt = self.outcome.is_none_or(|outcome| outcome == Outcome::Unknown);
+        self.changes.iter().filter(move |change| match change.result {
+            None => is_in_doubt,
+            Some(result) => change.stands() || result == model::StepResult::Unknown,
+        })
+    }
+}

@@ -63,10 +63,17 @@ fn flatten(schema: &mut Value) {
         choices.retain(|choice| !choice.is_null());
     }
     members.retain(|key, value| {
-        !(matches!(key.as_str(), "format" | "title") || value.is_null() || (key == "additionalProperties" && *value == true))
+        !(matches!(key.as_str(), "format" | "title")
+            || value.is_null()
+            || (key == "additionalProperties" && *value == true))
     });
     members.get_mut("items").into_iter().for_each(flatten);
-    members.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten().for_each(|(_, one)| flatten(one));
+    members
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+        .for_each(|(_, one)| flatten(one));
 }
 
 /// The arguments that every tool, or every write, takes.
@@ -86,6 +93,25 @@ impl Options {
         let (controller, site, reason, plan) = (text("controller"), text("site"), text("reason"), text("plan"));
         let mut flag = |name| arguments.shift_remove(name).and_then(|value| value.as_bool());
         Self { controller, site, reason, plan, dry_run: flag("dry_run"), confirm: flag("confirm") }
+    }
+
+    /// The options of a call together with those of the `read` or `write` around it.
+    pub fn within(self, outer: Self) -> Result<Self> {
+        let agreed = |name: &str, inner: Option<String>, outer: Option<String>| match (inner, outer) {
+            (Some(inner), Some(outer)) if inner != outer => {
+                Err(Error::Invalid(format!("`{name}` is given twice, with different values. Give it once.")))
+            }
+            (inner, outer) => Ok(inner.or(outer)),
+        };
+        let confirm = [self.applies(), outer.applies()].into_iter().flatten().reduce(|a, b| a && b);
+        Ok(Self {
+            controller: agreed("controller", self.controller, outer.controller)?,
+            site: agreed("site", self.site, outer.site)?,
+            plan: agreed("plan", self.plan, outer.plan)?,
+            reason: self.reason.or(outer.reason),
+            dry_run: None,
+            confirm,
+        })
     }
 
     /// What the flags say: apply, preview, or nothing. One flag that says preview is enough.

@@ -6,6 +6,8 @@ use model::{Change, Fields, Identities, Object, Op, replace_ids};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::planner::references;
+
 #[derive(Clone, Debug)]
 pub struct Step {
     pub change: Change,
@@ -34,11 +36,15 @@ impl Plan {
     pub fn summary(&self) -> String {
         const SHOWN: usize = 6;
         let describe = |change: &Change| match change.op {
-            Op::Update if self.steps.len() == 1 => format!("{} ({})", change.headline(), change.details(&self.refs).join(", ")),
+            Op::Update if self.steps.len() == 1 => {
+                format!("{} ({})", change.headline(), change.details(&self.refs).join(", "))
+            }
             _ => change.headline(),
         };
         let mut parts: Vec<_> = self.changes().take(SHOWN).map(describe).collect();
-        parts.extend(self.steps.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more")));
+        parts.extend(
+            self.steps.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more")),
+        );
         parts.join(", ")
     }
 
@@ -71,6 +77,13 @@ impl Plan {
         self.changes().map(label).collect()
     }
 
+    /// What the ids in the changes' values stand for, if there are any.
+    pub fn names(&self) -> Option<Value> {
+        let ids = self.changes().flat_map(|change| references(change.kind, [&change.before, &change.after]));
+        let names: Map<_, _> = ids.filter_map(|(_, id)| self.refs.get(&id).map(|one| (id, json!(one.key)))).collect();
+        (!names.is_empty()).then(|| names.into())
+    }
+
     /// The `would_create`, `would_update`, `would_delete` and `would_run` of a preview.
     pub fn would(&self) -> Map<String, Value> {
         let labelled: Vec<_> = self.labels().into_iter().zip(&self.steps).collect();
@@ -100,7 +113,9 @@ impl Step {
         match change.op {
             Op::Create => entry.extend(after),
             Op::Update => entry.extend([("before".into(), before.into()), ("after".into(), after.into())]),
-            Op::Delete => entry.extend([("before".into(), before.into()), ("referred_by".into(), json!(self.referred_by))]),
+            Op::Delete => {
+                entry.extend([("before".into(), before.into()), ("referred_by".into(), json!(self.referred_by))])
+            }
             Op::Action => entry.extend([("action".into(), json!(change.action)), ("parameters".into(), after.into())]),
         }
         entry.into()

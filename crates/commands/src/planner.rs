@@ -52,7 +52,8 @@ impl<'a> Planner<'a> {
             Err(missing @ Error::Missing { .. }) => missing,
             found => return found,
         };
-        let object = self.previews.find(kind, name).filter(|object| !self.plan.refs.contains_key(&object.id)).ok_or(missing)?;
+        let object =
+            self.previews.find(kind, name).filter(|object| !self.plan.refs.contains_key(&object.id)).ok_or(missing)?;
         let subject = object.change(Op::Create).subject();
         self.warn(format!("Builds on {subject}, which an earlier preview would create. Apply that first."));
         self.site.assume(object.clone());
@@ -63,7 +64,8 @@ impl<'a> Planner<'a> {
     async fn resolve(&mut self, kind: Kind, values: &mut Fields) -> Result<()> {
         for (path, value) in values {
             let Some(field) = kind.field(path) else { continue };
-            let mut named: Vec<_> = field.ty.references(value).into_iter().map(|(kind, name)| (kind, name, false)).collect();
+            let mut named: Vec<_> =
+                field.ty.references(value).into_iter().map(|(kind, name)| (kind, name, false)).collect();
             field.ty.visit(value, &mut |ty, value| {
                 if let (Ty::MacOf(kind), Some(name)) = (ty, value.as_str()) {
                     named.push((*kind, name.into(), true));
@@ -91,12 +93,16 @@ impl<'a> Planner<'a> {
         rules::complete(self, kind, None, &mut values).await?;
         let mut all = Fields::new();
         for field in kind.spec().fields {
-            all.extend(values.shift_remove(field.name).or_else(|| field.initial()).map(|value| (field.name.into(), value)));
+            all.extend(
+                values.shift_remove(field.name).or_else(|| field.initial()).map(|value| (field.name.into(), value)),
+            );
         }
         let Some(taken) = self.site.by_identity(&Object::planned(kind, "", &all).identity()).await? else {
             return self.create_exactly(kind, all).await;
         };
-        if let Some(path) = given.iter().find(|path| all.get(*path).is_some_and(|value| !taken.has(path, value.clone()))) {
+        if let Some(path) =
+            given.iter().find(|path| all.get(*path).is_some_and(|value| !taken.has(path, value.clone())))
+        {
             let subject = taken.change(Op::Create).subject();
             refuse!("{subject} already exists, with another `{path}`. Update it, or choose another name.");
         }
@@ -131,7 +137,11 @@ impl<'a> Planner<'a> {
     }
 
     /// Gives an object these values, whose ids must be this site's. Null unsets a field.
-    pub fn update_exactly<'b>(&'b mut self, object: &'b Arc<Object>, mut values: Fields) -> BoxFuture<'b, Result<Arc<Object>>> {
+    pub fn update_exactly<'b>(
+        &'b mut self,
+        object: &'b Arc<Object>,
+        mut values: Fields,
+    ) -> BoxFuture<'b, Result<Arc<Object>>> {
         Box::pin(async move {
             let kind = object.kind;
             values.retain(|path, value| !object.has(path, value.clone()));
@@ -192,8 +202,10 @@ impl<'a> Planner<'a> {
         let mut referred_by = Vec::new();
         if self.advises {
             // A zone lets go of a deleted network by itself.
-            let holders = referrers(self.site, object).await?.into_iter().filter(|(one, _)| one.kind != Kind::FirewallZone);
-            referred_by.extend(holders.map(|(holder, path)| format!("{} ({path})", holder.change(Op::Update).subject())));
+            let holders =
+                referrers(self.site, object).await?.into_iter().filter(|(one, _)| one.kind != Kind::FirewallZone);
+            referred_by
+                .extend(holders.map(|(holder, path)| format!("{} ({path})", holder.change(Op::Update).subject())));
         }
         if let [first, more @ ..] = &referred_by[..] {
             let others = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };

@@ -38,7 +38,12 @@ impl Previews {
 
     fn latest(&self, test: impl Fn(&Object) -> bool) -> Option<Arc<Object>> {
         let memory = self.memory();
-        memory.objects.iter().rev().find(|(place, object)| *place == self.place && test(object)).map(|(_, it)| it.clone())
+        memory
+            .objects
+            .iter()
+            .rev()
+            .find(|(place, object)| *place == self.place && test(object))
+            .map(|(_, it)| it.clone())
     }
 
     pub(crate) fn find(&self, kind: Kind, name: &str) -> Option<Arc<Object>> {
@@ -47,7 +52,9 @@ impl Previews {
 
     /// A later preview of the same name takes the earlier one's placeholder, so what built on that still holds.
     pub(crate) fn placeholder(&self, identity: &Identity, in_use: impl Fn(&str) -> bool) -> String {
-        if let Some(earlier) = self.latest(|object| object.kind == identity.kind && object.is(identity) && !in_use(&object.id)) {
+        if let Some(earlier) =
+            self.latest(|object| object.kind == identity.kind && object.is(identity) && !in_use(&object.id))
+        {
             return earlier.id.clone();
         }
         let kind = identity.kind.to_string().replace('_', "-");

@@ -9,7 +9,8 @@ use crate::{Error, Result, Site};
 
 /// Each object that holds this one's id, with the path of the field that holds it.
 pub(crate) async fn referrers(site: &Site, target: &Object) -> Result<Vec<(Arc<Object>, String)>> {
-    let can_refer = |kind: &&Kind| kind.spec().fields.iter().any(|field| field.writable && field.ty.refers_to(target.kind));
+    let can_refer =
+        |kind: &&Kind| kind.spec().fields.iter().any(|field| field.writable && field.ty.refers_to(target.kind));
     let list = async |kind: &Kind| match site.all(*kind).await {
         // A version that lacks the collection holds no reference in it.
         Err(Error::Controller(error)) if error.is_unsupported() => Ok(Arc::default()),
@@ -17,7 +18,9 @@ pub(crate) async fn referrers(site: &Site, target: &Object) -> Result<Vec<(Arc<O
     };
     let lists = try_join_all(Kind::ALL.iter().filter(can_refer).map(list).collect::<Vec<_>>()).await?;
     let mut found = Vec::new();
-    for object in lists.iter().flat_map(|list| list.iter()).filter(|one| one.may_mention(&target.id) && !one.is_generated()) {
+    for object in
+        lists.iter().flat_map(|list| list.iter()).filter(|one| one.may_mention(&target.id) && !one.is_generated())
+    {
         for (path, value) in object.fields() {
             let references = object.kind.field(&path).map(|field| field.ty.references(&value)).unwrap_or_default();
             if references.iter().any(|(_, id)| *id == target.id) {

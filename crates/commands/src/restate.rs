@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use futures::future::BoxFuture;
-use model::{Change, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, holds_marker, replace_ids, show};
+use model::{
+    Change, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, holds_marker, replace_ids, show,
+};
 
 use crate::{Error, Planner, Result, plan::shown, planner::references};
 
@@ -113,9 +115,9 @@ impl Restate {
     /// Refuses an object that holds other values than these. A scrubbed secret cannot be compared.
     fn check_holds(&self, change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
         let comparable = |path: &str| object.kind.field(path).is_some_and(|field| !field.derived);
-        let differs = values.iter().find(|(path, value)| {
-            comparable(path) && !holds_marker(value) && !object.has(path, (*value).clone())
-        });
+        let differs = values
+            .iter()
+            .find(|(path, value)| comparable(path) && !holds_marker(value) && !object.has(path, (*value).clone()));
         let Some((path, value)) = differs.filter(|_| !self.force) else { return Ok(()) };
         let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
         Err(Error::Conflict(format!(

@@ -112,7 +112,8 @@ impl Site {
                 Some(read) => {
                     let mut shelves = self.shelves();
                     let shelf = shelves.entry(kind).or_default();
-                    let held = |id: &String| shelf.planned.contains(id) || shelf.objects.iter().any(|one| one.id == *id);
+                    let held =
+                        |id: &String| shelf.planned.contains(id) || shelf.objects.iter().any(|one| one.id == *id);
                     let read: Vec<_> = read.into_iter().filter(|object| !held(&object.id)).map(Arc::new).collect();
                     Arc::make_mut(&mut shelf.objects).extend(read);
                     shelf.objects.clone()
@@ -149,7 +150,8 @@ impl Site {
         let missing = |hint: String| Error::Missing { kind, name: name.chars().take(128).collect(), hint };
         self.check_generation(kind).await?;
         let mut mac = name.parse::<Mac>().ok().filter(|_| kind.is_keyed_by_mac());
-        if mac.is_none() && !self.shelves().get(&kind).is_some_and(|shelf| shelf.complete || !shelf.planned.is_empty()) {
+        if mac.is_none() && !self.shelves().get(&kind).is_some_and(|shelf| shelf.complete || !shelf.planned.is_empty())
+        {
             mac = storage::mac_named(self, kind, name).await?;
         }
         if let Some(mac) = mac {
@@ -160,7 +162,11 @@ impl Site {
             return Ok(object.clone());
         }
         if storage::is_cut_short(kind, objects.len()) {
-            refuse!("the controller lists only {} {}s, so a name cannot be trusted. Give the MAC.", objects.len(), kind.label());
+            refuse!(
+                "the controller lists only {} {}s, so a name cannot be trusted. Give the MAC.",
+                objects.len(),
+                kind.label()
+            );
         }
         if let Some(object) = only(kind, name, objects.iter().filter(|object| object.title() == name))? {
             return Ok(object);

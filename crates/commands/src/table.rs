@@ -77,7 +77,8 @@ macro_rules! tools {
 macro_rules! tool {
     ($row:expr, $effect:expr, $class:ident, $commands:ident::$arguments:ident) => {
         Tool::new($row, $effect, <$arguments as Arguments>::schema, |row, arguments| {
-            <$arguments as Arguments>::parse(row, arguments).map(|parsed| Command::$class($commands::$arguments(parsed)))
+            <$arguments as Arguments>::parse(row, arguments)
+                .map(|parsed| Command::$class($commands::$arguments(parsed)))
         })
     };
 }
@@ -89,6 +90,11 @@ impl Write {
             Self::Batch(batch) => batch.0.iter().map(|(tool, _)| *tool).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The changes that an undo or replay starts from.
+    pub fn restated(&self) -> Option<&[model::Change]> {
+        if let Self::Restate(restate) = self { Some(&restate.changes) } else { None }
     }
 }
 
@@ -110,16 +116,32 @@ fn reaching(name: &str, description: &str) -> Row {
 const CRUD: &[(Kind, &str, &str)] = &[
     (Kind::Wlan, "wlans", "A WLAN is a Wi-Fi network (SSID) that leads to one network."),
     (Kind::PortForward, "port_forwards", "A port forward opens a port on the WAN to one inside address."),
-    (Kind::FirewallPolicy, "firewall_policies", "Zone-based sites only. Between two zones, the first policy that matches decides."),
+    (
+        Kind::FirewallPolicy,
+        "firewall_policies",
+        "Zone-based sites only. Between two zones, the first policy that matches decides.",
+    ),
     (Kind::FirewallZone, "firewall_zones", "Zone-based sites only. Each network is in exactly one zone."),
-    (Kind::FirewallRule, "firewall_rules", "Sites with the legacy firewall only. In a ruleset, the lowest index that matches decides."),
+    (
+        Kind::FirewallRule,
+        "firewall_rules",
+        "Sites with the legacy firewall only. In a ruleset, the lowest index that matches decides.",
+    ),
     (Kind::FirewallGroup, "firewall_groups", "A group holds addresses or ports for rules and policies to refer to."),
     (Kind::PortProfile, "port_profiles", "A profile holds VLAN and PoE settings for switch ports to share."),
     (Kind::Route, "routes", "A static route on the gateway."),
     (Kind::DnsRecord, "dns_records", "A local DNS record that the gateway answers."),
     (Kind::DynamicDns, "dynamic_dns", "An entry keeps a public host name pointing at the WAN address (DDNS)."),
-    (Kind::TrafficRule, "traffic_rules", "A traffic rule blocks or allows domains, apps, regions or the internet for some clients."),
-    (Kind::TrafficRoute, "traffic_routes", "A traffic route sends some clients' traffic out through a chosen WAN or VPN."),
+    (
+        Kind::TrafficRule,
+        "traffic_rules",
+        "A traffic rule blocks or allows domains, apps, regions or the internet for some clients.",
+    ),
+    (
+        Kind::TrafficRoute,
+        "traffic_routes",
+        "A traffic route sends some clients' traffic out through a chosen WAN or VPN.",
+    ),
     (Kind::ApGroup, "ap_groups", "A group of access points that a WLAN can be limited to."),
     (Kind::UserGroup, "user_groups", "A bandwidth limit for clients and WLANs to use."),
 ];

@@ -119,10 +119,11 @@ impl Tool {
     }
 
     /// Reads a call's arguments, leaving in `arguments` the tool's own, in normal form.
-    pub fn options(&self, arguments: &mut Object) -> Result<Options> {
+    ///
+    /// The options come even when something else is wrong, since the record names the target all the same.
+    pub fn options(&self, arguments: &mut Object) -> (Options, Result<()>) {
         let conformed = conform(self.schema(), arguments);
-        let options = Options::take(arguments);
-        conformed.map(|()| options).map_err(|problem| Error::Invalid(problem))
+        (Options::take(arguments), conformed.map_err(Error::Invalid))
     }
 
     /// The command for arguments that have been through [`Tool::options`].

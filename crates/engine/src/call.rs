@@ -1,6 +1,7 @@
 //! What goes into the engine and what comes out.
 
-use commands::Image;
+use audit::Source;
+use commands::{Image, Write};
 use model::{Change, Outcome};
 use serde_json::Value;
 
@@ -35,6 +36,20 @@ pub struct Call {
     pub arguments: Value,
     pub caller: Caller,
     pub consent: Consent,
+}
+
+/// A write by the person's own hand, as replay makes them. Of the write modes, only `off` binds it.
+pub struct Reissue {
+    /// The tool and arguments that the record shows.
+    pub tool: String,
+    pub args: Value,
+    pub write: Write,
+    pub controller: String,
+    pub site: String,
+    pub applies: bool,
+    pub client_id: String,
+    pub reason: Option<String>,
+    pub source: Source,
 }
 
 /// A plan that waits for the person's yes or no.

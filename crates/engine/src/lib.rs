@@ -1,8 +1,23 @@
 //! The unifi-mcp pipeline: gates, executor and settings.
 
+mod account;
+mod call;
+mod engine;
+mod executor;
+mod fit;
+mod gates;
+mod locks;
+mod own_tools;
+mod pipeline;
 mod scopes;
+mod sessions;
 mod settings;
+mod target;
+mod writes;
 
+pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
+pub use commands::{Effect, Firewall, Image, TOOLS, Tool};
+pub use engine::Engine;
 pub use scopes::Scopes;
 pub use settings::{
     ControllerSettings, DenyPattern, HttpSettings, Listing, Settings, SettingsError, TlsFiles, Token, Writes,

@@ -70,26 +70,33 @@ impl Action {
         const DOWN: F = F::new("down_kbps", Ty::Int(2, 100_000)).from("down");
         const DATA: F = F::new("megabytes", Ty::Int(1, 1_048_576)).from("bytes");
         match self {
-            Self::Restart => const {
-                &[F::choice("reboot_type", &["soft", "hard"]).initially("soft").about("hard also cuts PoE")]
-            },
+            Self::Restart => {
+                const { &[F::choice("reboot_type", &["soft", "hard"]).initially("soft").about("hard also cuts PoE")] }
+            }
             Self::AuthorizeGuest => const { &[F::new("minutes", MINUTES).required(), UP, DOWN, DATA] },
-            Self::CreateVouchers => const {
-                &[
-                    F::new("minutes", MINUTES).from("expire").required().about("How long each lasts once used"),
-                    F::new("count", Ty::Int(1, 500)).from("n").initially("1"),
-                    F::new("uses", Ty::Int(0, 10_000)).from("quota").initially("1").about("0 is unlimited"),
-                    F::text("note"),
-                    UP,
-                    DOWN,
-                    DATA,
-                ]
-            },
-            Self::CreateBackup => const {
-                &[F::new("days", Ty::Int(0, 365)).initially("0").about("Of statistics; 0 is settings only")]
-            },
+            Self::CreateVouchers => {
+                const {
+                    &[
+                        F::new("minutes", MINUTES).from("expire").required().about("How long each lasts once used"),
+                        F::new("count", Ty::Int(1, 500)).from("n").initially("1"),
+                        F::new("uses", Ty::Int(0, 10_000)).from("quota").initially("1").about("0 is unlimited"),
+                        F::text("note"),
+                        UP,
+                        DOWN,
+                        DATA,
+                    ]
+                }
+            }
+            Self::CreateBackup => {
+                const { &[F::new("days", Ty::Int(0, 365)).initially("0").about("Of statistics; 0 is settings only")] }
+            }
             _ => &[],
         }
+    }
+
+    /// Whether the object is gone afterwards.
+    pub fn erases(self) -> bool {
+        matches!(self, Self::Forget | Self::RevokeVoucher)
     }
 
     pub fn route(self) -> ActionRoute {

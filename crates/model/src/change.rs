@@ -105,6 +105,20 @@ impl Change {
         matches!(self.result, Some(StepResult::Applied | StepResult::Partial))
     }
 
+    /// Whether this changes nothing, and is there so that its inverse puts a deleted policy back in its place.
+    pub fn only_marks_place(&self) -> bool {
+        self.kind == Kind::FirewallPolicyOrder && self.before == self.after
+    }
+
+    /// Whether a secret is replaced or removed, which the inverse would need.
+    pub fn loses_secret(&self) -> bool {
+        self.before.iter().any(|(path, value)| {
+            let mut hidden = value.clone();
+            self.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(&mut hidden));
+            hidden != *value
+        })
+    }
+
     /// The natural key once the change is made.
     pub fn key_after(&self) -> &str {
         self.after.get(self.kind.spec().key).and_then(Value::as_str).unwrap_or(&self.key)

@@ -27,7 +27,8 @@ const PORTS: &[Selector] = &[("port", "SPECIFIC", None), ("port_group_id", "OBJE
 
 /// Each side's two choices: the field that says how it matches, and the selectors to choose from.
 fn choices() -> impl Iterator<Item = (&'static str, String, &'static [Selector])> {
-    let per_side = |side| [(side, format!("{side}.matching_target"), HOSTS), (side, format!("{side}.port_matching_type"), PORTS)];
+    let per_side =
+        |side| [(side, format!("{side}.matching_target"), HOSTS), (side, format!("{side}.port_matching_type"), PORTS)];
     ["source", "destination"].into_iter().flat_map(per_side)
 }
 
@@ -38,7 +39,9 @@ pub(super) fn complete_policy(draft: &mut Draft) -> Result<()> {
         let is_cleared = selectors.iter().any(|selector| draft.values.contains_key(&path(selector)))
             && selectors.iter().all(|selector| is_empty(&draft.get(&path(selector))));
         let chosen = match given[..] {
-            [first, second, ..] => refuse!("a policy matches by `{}` or `{}`, not both. Make two.", path(first), path(second)),
+            [first, second, ..] => {
+                refuse!("a policy matches by `{}` or `{}`, not both. Make two.", path(first), path(second))
+            }
             [only] => Some(only),
             [] if is_cleared || draft.gives(&mode, "ANY") => None,
             [] => continue,
@@ -89,7 +92,9 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
         refuse!("only an ALLOW policy can have `create_allow_respond`. Leave it off.");
     }
     for side in ["source", "destination"] {
-        let Some(zone) = site.by_id(Kind::FirewallZone, &policy.text(&format!("{side}.zone_id"))).await? else { continue };
+        let Some(zone) = site.by_id(Kind::FirewallZone, &policy.text(&format!("{side}.zone_id"))).await? else {
+            continue;
+        };
         match (side, Role::of(&zone), policy.has("enabled", true)) {
             ("source", Role::External, true) if allows => planner.warn(OPENS_WAN),
             ("destination", Role::Gateway, true) if !allows => planner.warn(BLOCKS_GATEWAY),
@@ -98,7 +103,11 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
         for id in policy.texts(&format!("{side}.network_ids")) {
             let Some(network) = site.by_id(Kind::Network, &id).await? else { continue };
             if zone_of(site, &network).await?.id != zone.id {
-                planner.warn(format!("{} is not in {}, so the policy will not match it.", subject(&network), subject(&zone)));
+                planner.warn(format!(
+                    "{} is not in {}, so the policy will not match it.",
+                    subject(&network),
+                    subject(&zone)
+                ));
             }
         }
     }
@@ -107,7 +116,9 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
 
 /// Records the order before a policy leaves it, so that undo puts the policy back in its place.
 pub(super) async fn keep_place(planner: &mut Planner<'_>, policy: &Object) -> Result<()> {
-    let order = storage::policy_order(planner.site, &policy.text("source.zone_id"), &policy.text("destination.zone_id")).await?;
+    let order =
+        storage::policy_order(planner.site, &policy.text("source.zone_id"), &policy.text("destination.zone_id"))
+            .await?;
     if order.texts("policy_ids").last() == Some(&policy.id) {
         return Ok(());
     }
@@ -127,13 +138,16 @@ pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -
     };
     if let Some((_, earlier)) = all.iter().enumerate().filter(runs_earlier).find(|(_, other)| covers(other, rule)) {
         let (earlier, rule) = (subject(earlier), subject(rule));
-        planner.warn(format!("{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."));
+        planner.warn(format!(
+            "{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."
+        ));
     }
     Ok(())
 }
 
 fn covers(earlier: &Object, later: &Object) -> bool {
-    let narrows = |field: &&Field| field.selector || field.name.starts_with("connection_state") || field.name == "schedule";
+    let narrows =
+        |field: &&Field| field.selector || field.name.starts_with("connection_state") || field.name == "schedule";
     let includes = |field: &Field| match (earlier.get(field.name), later.get(field.name)) {
         (wide, _) if field.is_unset(&wide) => true,
         (Value::Array(wide), Value::Array(narrow)) => !narrow.is_empty() && narrow.iter().all(|one| wide.contains(one)),
@@ -141,13 +155,18 @@ fn covers(earlier: &Object, later: &Object) -> bool {
     };
     // A rule for new connections takes a later rule's traffic too: what never opens has no other packets.
     let opens = |rule: &Object| rule.texts("connection_states").contains(&"NEW".into()) || rule.has("state_new", true);
-    let has_states = ["state_established", "state_related", "state_invalid"].iter().any(|state| earlier.has(state, true));
+    let has_states =
+        ["state_established", "state_related", "state_invalid"].iter().any(|state| earlier.has(state, true));
     let spec = earlier.kind.spec();
     earlier.has("enabled", true)
         && (opens(earlier) || !has_states)
         && spec.within.iter().all(|path| earlier.has(path, later.get(path)))
         && !spec.fields.iter().any(|field| field.name.contains("match_opposite") && earlier.has(field.name, true))
-        && spec.fields.iter().filter(narrows).all(|field| includes(field) || (field.name.starts_with("conn") && opens(earlier)))
+        && spec
+            .fields
+            .iter()
+            .filter(narrows)
+            .all(|field| includes(field) || (field.name.starts_with("conn") && opens(earlier)))
 }
 
 pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
@@ -190,7 +209,8 @@ pub(super) async fn prepare_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> 
 pub(super) fn check_group(edit: &Edit) -> Result<()> {
     let ty = if edit.after.has("group_type", "port-group") { Ty::Ports } else { Ty::Address };
     if edit.touches(&["group_members", "group_type"])
-        && let Err(problem) = edit.after.texts("group_members").into_iter().try_for_each(|one| ty.check(&one.into()).map(drop))
+        && let Err(problem) =
+            edit.after.texts("group_members").into_iter().try_for_each(|one| ty.check(&one.into()).map(drop))
     {
         refuse!("each member of this group {problem}. Correct it.");
     }
@@ -235,8 +255,16 @@ pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) 
     if edit.touches(&["dst_port", "proto", "pfwd_interface", "src", "enabled"])
         && let Some(other) = forwards.iter().find(|other| other.id != forward.id && clashes(other))
     {
-        refuse!("outside port {} is already forwarded by {}. Choose another.", forward.text("dst_port"), subject(other));
+        refuse!(
+            "outside port {} is already forwarded by {}. Choose another.",
+            forward.text("dst_port"),
+            subject(other)
+        );
     }
-    planner.warn(format!("This opens the WAN: port {} of {} is reachable from the internet.", forward.text("fwd_port"), forward.text("fwd")));
+    planner.warn(format!(
+        "This opens the WAN: port {} of {} is reachable from the internet.",
+        forward.text("fwd_port"),
+        forward.text("fwd")
+    ));
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::{Planner, Result, Site, error::refuse};
 
 /// The row of a device's live table whose `key` member reads as `wanted`.
 fn row<'a>(device: &'a Object, table: &str, key: &str, wanted: &str) -> Option<&'a Value> {
-    let reads_as = |value: &Value| value.as_str().map_or_else(|| value.to_string() == wanted, |text| text == wanted);
+    let reads_as = |value: &Value| value == wanted || wanted.parse().is_ok_and(|number: u64| *value == number);
     device.raw()[table].as_array()?.iter().find(|row| reads_as(&row[key]))
 }
 
@@ -46,7 +46,8 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
                 }
                 if member != "name" && is_uplink(device, port) {
                     let device = subject(device);
-                    planner.warn(format!("Port {key} is the uplink of {device}. The change could cut it, and you, off."));
+                    planner
+                        .warn(format!("Port {key} is the uplink of {device}. The change could cut it, and you, off."));
                 }
             }
             "radio_table" if row(device, array, "radio", key).is_none() => {
@@ -109,7 +110,11 @@ pub(super) async fn complete_client(site: &Site, draft: &mut Draft<'_>) -> Resul
     let Some(address) = draft.given("fixed_ip").cloned() else { return Ok(()) };
     if let Some(network) = network_holding(site, &address).await? {
         if draft.given("network_id").is_some_and(|given| *given != *network.id) {
-            refuse!("{} lies in {}, not in the network given. Correct one of them.", model::show(&address), subject(&network));
+            refuse!(
+                "{} lies in {}, not in the network given. Correct one of them.",
+                model::show(&address),
+                subject(&network)
+            );
         }
         draft.set("network_id", network.id.as_str());
     }
@@ -126,7 +131,8 @@ pub(super) async fn prepare_client(planner: &mut Planner<'_>, edit: &Edit<'_>) -
         }
         let clients = planner.site.all(Kind::Client).await?;
         let mut others = clients.iter().filter(|other| other.key != client.key && other.may_mention(&text));
-        if let Some(other) = others.find(|other| other.has("use_fixedip", true) && other.has("fixed_ip", text.as_str())) {
+        if let Some(other) = others.find(|other| other.has("use_fixedip", true) && other.has("fixed_ip", text.as_str()))
+        {
             refuse!("{text} is already reserved for {}. Choose another address.", subject(other));
         }
     }

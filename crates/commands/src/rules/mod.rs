@@ -19,7 +19,12 @@ pub(crate) use zones::{Role, follows_by_itself, zone_of, zone_with_role};
 use crate::{Planner, Result, error::refuse, storage};
 
 /// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
-pub(crate) async fn complete(planner: &Planner<'_>, kind: Kind, held: Option<&Object>, values: &mut Fields) -> Result<()> {
+pub(crate) async fn complete(
+    planner: &Planner<'_>,
+    kind: Kind,
+    held: Option<&Object>,
+    values: &mut Fields,
+) -> Result<()> {
     let mut draft = Draft { held, values };
     match kind {
         Kind::Network => networks::complete(&mut draft),
@@ -28,8 +33,14 @@ pub(crate) async fn complete(planner: &Planner<'_>, kind: Kind, held: Option<&Ob
         Kind::FirewallRule => firewall::complete_rule(planner.site, &mut draft).await,
         Kind::FirewallPolicy => firewall::complete_policy(&mut draft),
         Kind::FirewallZone => zones::complete(&draft),
-        Kind::PortForward => Ok(firewall::complete_forward(&mut draft)),
-        Kind::PortProfile => Ok(hardware::complete_profile(&mut draft)),
+        Kind::PortForward => {
+            firewall::complete_forward(&mut draft);
+            Ok(())
+        }
+        Kind::PortProfile => {
+            hardware::complete_profile(&mut draft);
+            Ok(())
+        }
         _ => Ok(()),
     }
 }
@@ -42,7 +53,10 @@ pub(crate) fn prepare<'a>(
 ) -> BoxFuture<'a, Result<()>> {
     Box::pin(async move {
         if let Some(generated) = before.filter(|object| object.is_generated()) {
-            refuse!("{} is one that the controller generates. Add a policy of your own, which runs first.", subject(generated));
+            refuse!(
+                "{} is one that the controller generates. Add a policy of your own, which runs first.",
+                subject(generated)
+            );
         }
         let Some(after) = after else {
             return match before {
@@ -72,7 +86,8 @@ pub(crate) fn prepare<'a>(
             Kind::DnsRecord => routing::check_dns_record(&edit),
             Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
             Kind::Setting if edit.touches(&["upnp_enabled"]) && after.has("upnp_enabled", true) => {
-                Ok(planner.warn("UPnP lets any local device open ports to the internet."))
+                planner.warn("UPnP lets any local device open ports to the internet.");
+                Ok(())
             }
             _ => Ok(()),
         }
@@ -96,9 +111,12 @@ pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
         return planner.warn("The controller forgets this client, with its history, which undo cannot bring back.");
     }
     let is_modelled = |member: &str| object.modelled().any(|field| field.source.split('.').next() == Some(member));
-    let is_blank = |value: &Value| Ty::Json.same(value, &Value::Null) || *value == "" || value.as_array().is_some_and(Vec::is_empty);
+    let is_blank = |value: &Value| {
+        Ty::Json.same(value, &Value::Null) || *value == "" || value.as_array().is_some_and(Vec::is_empty)
+    };
     let members = object.raw().as_object().into_iter().flatten();
-    let lost = members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_blank(value));
+    let lost =
+        members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_blank(value));
     let lost: Vec<_> = lost.map(|(member, _)| model::printable(member)).collect();
     if !lost.is_empty() {
         planner.warn(format!("Undo would not restore these fields of {}: {}.", subject(object), lost.join(", ")));

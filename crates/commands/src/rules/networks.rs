@@ -64,12 +64,16 @@ pub(super) fn complete(draft: &mut Draft) -> Result<()> {
 pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let network = edit.after;
     if let Some(before) = edit.before.filter(|before| !is_local(before)) {
-        let changes = |path: &&String| !before.has(path, network.get(path)) && !matches!(path.as_str(), "enabled" | "name");
+        let changes =
+            |path: &&String| !before.has(path, network.get(path)) && !matches!(path.as_str(), "enabled" | "name");
         if network.fields().keys().chain(before.fields().keys()).any(|path| changes(&path)) {
             refuse!("{} is a WAN or VPN, of which only `name` and `enabled` can be changed here.", subject(before));
         }
         if edit.touches(&["enabled"]) && network.has("enabled", false) {
-            planner.warn(format!("Everyone who comes in or goes out through {} is cut off, perhaps you too.", subject(network)));
+            planner.warn(format!(
+                "Everyone who comes in or goes out through {} is cut off, perhaps you too.",
+                subject(network)
+            ));
         }
         return Ok(());
     }
@@ -88,9 +92,13 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     }
     check_clashes(planner, edit).await?;
     check_dhcp_range(edit)?;
-    if edit.before.is_some() && edit.touches(&["ip_subnet", "vlan", "enabled", "dhcpd_enabled", "network_isolation_enabled"]) {
+    if edit.before.is_some()
+        && edit.touches(&["ip_subnet", "vlan", "enabled", "dhcpd_enabled", "network_isolation_enabled"])
+    {
         planner.warn(match network.builtin() {
-            Some(_) => "This is the management network. The change could cut you and your devices off from the controller.",
+            Some(_) => {
+                "This is the management network. The change could cut you and your devices off from the controller."
+            }
             None => "Clients of this network may lose their connection until they renew their address.",
         });
     }
@@ -114,7 +122,8 @@ async fn check_clashes(planner: &Planner<'_>, edit: &Edit<'_>) -> Result<()> {
 
 fn check_dhcp_range(edit: &Edit) -> Result<()> {
     let network = edit.after;
-    let Some(subnet) = subnet(network).filter(|_| edit.touches(&["ip_subnet", "dhcpd_enabled", RANGE[0], RANGE[1]])) else {
+    let Some(subnet) = subnet(network).filter(|_| edit.touches(&["ip_subnet", "dhcpd_enabled", RANGE[0], RANGE[1]]))
+    else {
         return Ok(());
     };
     let is_host = |address: Ipv4Addr| subnet.network() < address && address < subnet.broadcast();

@@ -12,7 +12,10 @@ pub(super) fn check_route(edit: &Edit) -> Result<()> {
         _ => return Ok(()),
     };
     if edit.has_effect() && !edit.is_set(needed) {
-        refuse!("a route of this type needs its {}. Give it.", if needed.ends_with("hop") { "next hop" } else { "interface" });
+        refuse!(
+            "a route of this type needs its {}. Give it.",
+            if needed.ends_with("hop") { "next hop" } else { "interface" }
+        );
     }
     Ok(())
 }
@@ -21,7 +24,9 @@ pub(super) fn check_dns_record(edit: &Edit) -> Result<()> {
     let value = edit.after.text("value");
     match edit.after.text("record_type").as_str() {
         "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
-        "AAAA" if value.parse::<Ipv6Addr>().is_err() => refuse!("an AAAA record's `value` is an IPv6 address. Correct it."),
+        "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
+            refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
+        }
         _ => Ok(()),
     }
 }
@@ -41,15 +46,21 @@ pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
     for (target, selectors) in TARGETS {
         let is_set = selectors.iter().any(|path| edit.is_set(path));
         match (rule.has("matching_target", *target), is_set) {
-            (true, false) if edit.has_effect() => refuse!("`matching_target` {target} needs `{}`. Give it.", selectors[0]),
+            (true, false) if edit.has_effect() => {
+                refuse!("`matching_target` {target} needs `{}`. Give it.", selectors[0])
+            }
             (false, true) if edit.touches(selectors) => {
-                refuse!("`{}` would be ignored, and the rule would match more. Set `matching_target` to {target}.", selectors[0])
+                refuse!(
+                    "`{}` would be ignored, and the rule would match more. Set `matching_target` to {target}.",
+                    selectors[0]
+                )
             }
             _ => {}
         }
     }
     for device in rule.get("target_devices").as_array().into_iter().flatten() {
-        let needed = [("CLIENT", "client_mac"), ("NETWORK", "network_id")].into_iter().find(|(name, _)| device["type"] == *name);
+        let needed =
+            [("CLIENT", "client_mac"), ("NETWORK", "network_id")].into_iter().find(|(name, _)| device["type"] == *name);
         if let Some((name, member)) = needed.filter(|(_, member)| super::is_empty(&device[member])) {
             refuse!("a {name} entry of `target_devices` needs `{member}`. Give it.");
         }

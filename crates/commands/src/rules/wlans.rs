@@ -35,7 +35,8 @@ pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
         refuse!("an open WLAN has no passphrase. Leave one of the two out.");
     }
     if draft.held.is_none() {
-        let (access_points, users) = tokio::try_join!(default_id(site, Kind::ApGroup), default_id(site, Kind::UserGroup))?;
+        let (access_points, users) =
+            tokio::try_join!(default_id(site, Kind::ApGroup), default_id(site, Kind::UserGroup))?;
         draft.imply("ap_group_ids", json!([access_points]));
         draft.imply("usergroup_id", users);
     }
@@ -61,7 +62,8 @@ pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> 
     }
     if edit.touches(&["security", "x_passphrase", "private_preshared_keys"]) && wlan.has("security", "wpapsk") {
         let keys = wlan.get("private_preshared_keys");
-        let private = keys.as_array().into_iter().flatten().filter_map(|key| key["password"].as_str().map(str::to_owned));
+        let private =
+            keys.as_array().into_iter().flatten().filter_map(|key| key["password"].as_str().map(str::to_owned));
         let all: Vec<_> = private.chain(Some(wlan.text("x_passphrase")).filter(|text| !text.is_empty())).collect();
         if all.is_empty() {
             refuse!("this WLAN needs a passphrase. Give one, or set `security` to open.");
@@ -70,7 +72,10 @@ pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> 
             refuse!("a passphrase has 8 to 63 printable ASCII characters. Give another.");
         }
     }
-    if edit.touches(&["security", "radiusprofile_id"]) && wlan.has("security", "wpaeap") && !edit.is_set("radiusprofile_id") {
+    if edit.touches(&["security", "radiusprofile_id"])
+        && wlan.has("security", "wpaeap")
+        && !edit.is_set("radiusprofile_id")
+    {
         refuse!("wpaeap needs a RADIUS profile. Give `radiusprofile_id`.");
     }
     if edit.touches(&["ap_group_ids"]) && !edit.is_set("ap_group_ids") {
@@ -86,7 +91,8 @@ pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> 
     if edit.touches(&["security"]) && wlan.has("security", "open") {
         planner.warn("Anyone in range can join this WLAN, and its traffic is not encrypted.");
     }
-    let joining = ["name", "enabled", "security", "x_passphrase", "networkconf_id", "wpa3_support", "mac_filter_enabled"];
+    let joining =
+        ["name", "enabled", "security", "x_passphrase", "networkconf_id", "wpa3_support", "mac_filter_enabled"];
     if edit.before.is_some_and(|before| before.has("enabled", true)) && edit.touches(&joining) {
         planner.warn("Clients of this WLAN will be disconnected, you too if you are on it.");
     }

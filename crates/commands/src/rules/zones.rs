@@ -43,7 +43,9 @@ pub(crate) async fn zone_with_role(site: &Site, role: Role) -> Result<Arc<Object
 
 /// The zone that lists a network, Internal aside: whatever no other zone holds is there.
 async fn holder(site: &Site, network_id: &str) -> Result<Option<Arc<Object>>> {
-    let holds = |zone: &&Arc<Object>| Role::of(zone) != Role::Internal && zone.texts("network_ids").iter().any(|id| id == network_id);
+    let holds = |zone: &&Arc<Object>| {
+        Role::of(zone) != Role::Internal && zone.texts("network_ids").iter().any(|id| id == network_id)
+    };
     Ok(site.all(Kind::FirewallZone).await?.iter().find(holds).cloned())
 }
 
@@ -64,7 +66,11 @@ pub(crate) fn follows_by_itself(object: &Object, path: &str) -> bool {
 pub(super) fn complete(draft: &Draft) -> Result<()> {
     if let Some(internal) = draft.held.filter(|zone| Role::of(zone) == Role::Internal) {
         let wanted = draft.get("network_ids");
-        if internal.texts("network_ids").into_iter().any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into()))) {
+        if internal
+            .texts("network_ids")
+            .into_iter()
+            .any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into())))
+        {
             refuse!("a network leaves {} only by joining another zone. Add it there instead.", subject(internal));
         }
     }

@@ -8,6 +8,6 @@ mod write;
 pub(crate) use order::{ORDER_NEEDS_KEY, policy_order, policy_orders};
 pub(crate) use read::{is_cut_short, mac_named, read_all, read_by_mac};
 pub use read::{lags, read_again};
-pub use sites::{SiteRow, site_named, sites};
+pub use sites::{SiteRow, site_id, site_named, sites};
 pub(crate) use write::is_assigned;
 pub use write::{action_result, created_id, is_removable, write_request};

@@ -47,7 +47,9 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
     };
     match kind {
         Kind::FirewallPolicy => objects.sort_by_cached_key(|policy| policy.get("index").as_i64()),
-        Kind::FirewallRule => objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64())),
+        Kind::FirewallRule => {
+            objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64()))
+        }
         Kind::Setting => objects = sections(objects),
         _ => {}
     }
@@ -90,7 +92,8 @@ pub(crate) async fn mac_named(site: &Site, kind: Kind, name: &str) -> Result<Opt
     };
     let picker = Picker::new(["_id", "mac", "name"]);
     let rows = reply.data_seed(&picker)?;
-    let mut named = rows.iter().filter(|row| ["_id", "name"].iter().any(|key| row.text(key).is_some_and(|is| is == name)));
+    let mut named =
+        rows.iter().filter(|row| ["_id", "name"].iter().any(|key| row.text(key).is_some_and(|is| is == name)));
     Ok(named.next().filter(|_| named.next().is_none()).and_then(|row| row.text("mac")?.parse().ok()))
 }
 

@@ -3,21 +3,25 @@
 use controller::{Api, Reader, Request};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Result, Site};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SiteRow {
-    #[serde(alias = "_id")]
+    #[serde(rename(deserialize = "_id"))]
     pub id: Option<String>,
     /// The slug that URLs use.
     pub name: String,
     /// What the controller's own pages call it.
-    #[serde(alias = "desc")]
+    #[serde(rename(deserialize = "desc"))]
     pub label: Option<String>,
 }
 
 pub async fn sites(reader: &Reader) -> Result<Vec<SiteRow>> {
     Ok(reader.read(&Request::get(Api::Network, "api/self/sites")).await?.data()?)
+}
+
+pub async fn site_id(site: &Site) -> Result<Option<String>> {
+    Ok(sites(site.reader()).await?.into_iter().find(|row| row.name == site.slug).and_then(|row| row.id))
 }
 
 #[derive(Deserialize)]
@@ -37,7 +41,8 @@ pub(super) async fn official_list<T: serde::de::DeserializeOwned>(reader: &Reade
     }
     let mut rows = Vec::new();
     loop {
-        let page: Page<T> = reader.read(&request.clone().query("offset", rows.len()).query("limit", 200)).await?.data()?;
+        let page: Page<T> =
+            reader.read(&request.clone().query("offset", rows.len()).query("limit", 200)).await?.data()?;
         let is_last = page.data.is_empty() || rows.len() + page.data.len() >= page.total.min(100_000);
         rows.extend(page.data);
         if is_last {
@@ -53,10 +58,15 @@ pub(super) async fn official_sites(reader: &Reader) -> Result<Vec<OfficialSite>>
 /// The sites that a slug, id, label or official UUID may mean. A slug or id wins over labels.
 pub async fn site_named(reader: &Reader, name: &str) -> Result<Vec<SiteRow>> {
     let mut sites = sites(reader).await?;
-    let mut slug = sites.iter().find(|site| site.name == name || site.id.as_deref() == Some(name)).map(|site| site.name.clone());
+    let mut slug =
+        sites.iter().find(|site| site.name == name || site.id.as_deref() == Some(name)).map(|site| site.name.clone());
     let is_uuid = name.len() == 36 && name.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
     if slug.is_none() && is_uuid {
-        slug = official_sites(reader).await?.into_iter().find(|site| site.id.eq_ignore_ascii_case(name)).map(|site| site.slug);
+        slug = official_sites(reader)
+            .await?
+            .into_iter()
+            .find(|site| site.id.eq_ignore_ascii_case(name))
+            .map(|site| site.slug);
     }
     sites.retain(|site| match &slug {
         Some(slug) => site.name == *slug,

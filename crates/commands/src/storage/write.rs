@@ -76,7 +76,9 @@ fn whole(object: &Object, keep: impl Fn(&str) -> bool) -> Value {
         !spec.strict || member == spec.id || spec.fields.iter().any(|field| field.writable && field.source == member)
     };
     let members = object.raw().as_object().into_iter().flatten();
-    Value::Object(members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect())
+    Value::Object(
+        members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect(),
+    )
 }
 
 /// Only the members that change, for a write that merges. An array goes whole, as it was read.

@@ -35,7 +35,8 @@ impl Arguments for Batch {
     }
 
     fn parse(_: &Row, mut arguments: Object) -> Result<Self> {
-        let calls: Vec<Object> = arguments.shift_remove("commands").and_then(|calls| serde_json::from_value(calls).ok()).unwrap_or_default();
+        let calls: Vec<Object> =
+            arguments.shift_remove("commands").and_then(|calls| serde_json::from_value(calls).ok()).unwrap_or_default();
         if !(1..=MAX_COMMANDS).contains(&calls.len()) {
             refuse!("a batch takes 1 to {MAX_COMMANDS} commands. Split the job.");
         }
@@ -46,13 +47,17 @@ impl Arguments for Batch {
 
 fn parse_member(call: Object) -> Result<(&'static Tool, Write)> {
     let (tool, mut arguments) = split_call(call)?;
-    let not_a_change = || Error::Invalid(format!("{} is not a change that a batch can hold. Call it on its own.", tool.name));
+    let not_a_change =
+        || Error::Invalid(format!("{} is not a change that a batch can hold. Call it on its own.", tool.name));
     if tool.effect != Effect::Change || tool.module.is_none() {
         return Err(not_a_change());
     }
-    let options = tool.options(&mut arguments)?;
+    let (options, conformed) = tool.options(&mut arguments);
+    conformed?;
     if options.controller.is_some() || options.site.is_some() || options.plan.is_some() || options.applies().is_some() {
-        refuse!("`controller`, `site`, `plan`, `dry_run` and `confirm` belong to the batch as a whole. Move them there.");
+        refuse!(
+            "`controller`, `site`, `plan`, `dry_run` and `confirm` belong to the batch as a whole. Move them there."
+        );
     }
     match tool.command(arguments)? {
         Command::Write(write) => Ok((tool, write)),

@@ -23,7 +23,11 @@ impl CreateStaticDhcpLease {
         if self.ip.trim().is_empty() {
             return Err(Error::Invalid("`ip` is empty. Give the address to reserve.".into()));
         }
-        let given = [("ip", "fixed_ip", json!(self.ip)), ("network_id", "network_id", json!(self.network_id)), ("name", "name", json!(self.name))];
+        let given = [
+            ("ip", "fixed_ip", json!(self.ip)),
+            ("network_id", "network_id", json!(self.network_id)),
+            ("name", "name", json!(self.name)),
+        ];
         let mut values = values(Kind::Client, given)?;
         match (planner.find(Kind::Client, &self.mac).await, self.mac.parse::<Mac>()) {
             (Err(Error::Missing { .. }), Ok(mac)) => {

@@ -24,7 +24,8 @@ async fn create(planner: &mut Planner<'_>, step: &str, kind: Kind, given: Value)
         let alias = kind.spec().create_arguments.iter().find(|(_, field)| *field == path);
         alias.map_or(path, |(argument, _)| argument).to_owned()
     };
-    let given: Vec<_> = given.as_object().into_iter().flatten().map(|(path, value)| (argument(path), path, value)).collect();
+    let given: Vec<_> =
+        given.as_object().into_iter().flatten().map(|(path, value)| (argument(path), path, value)).collect();
     let values = values(kind, given.iter().map(|(argument, path, value)| (&**argument, &***path, (*value).clone())))?;
     let created = planner.create(kind, values).await?;
     rules::warn_if_shadowed(planner, &created).await?;
@@ -54,7 +55,8 @@ impl CreateIotNetwork {
 
     async fn plan_as(&self, planner: &mut Planner<'_>, for_guests: bool) -> Result<()> {
         let Self { name, vlan_id, .. } = self;
-        let Some(subnet) = self.subnet.clone().or_else(|| (*vlan_id <= 255).then(|| format!("10.0.{vlan_id}.0/24"))) else {
+        let Some(subnet) = self.subnet.clone().or_else(|| (*vlan_id <= 255).then(|| format!("10.0.{vlan_id}.0/24")))
+        else {
             refuse!("VLAN {vlan_id} has no default subnet, as 10.0.{vlan_id}.0 is not an address. Give `subnet`.");
         };
         let purpose = if for_guests { "guest" } else { "corporate" };
@@ -82,7 +84,8 @@ async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object) -> Res
     let (own, internal) = (rules::zone_of(site, network).await?, rules::zone_with_role(site, Role::Internal).await?);
     let zones = site.all(Kind::FirewallZone).await?;
     let others = zones.iter().filter(|zone| {
-        matches!(Role::of(zone), Role::Hotspot | Role::Other) && zone.texts("network_ids").iter().any(|id| *id != network.id)
+        matches!(Role::of(zone), Role::Hotspot | Role::Other)
+            && zone.texts("network_ids").iter().any(|id| *id != network.id)
     });
     let others = others.map(|zone| (zone.clone(), format!("Isolate {name} from {}", zone.key)));
     for (zone, title) in [(internal, format!("Isolate {name}"))].into_iter().chain(others).collect::<Vec<_>>() {
@@ -106,7 +109,8 @@ async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object) -> Result<
     let group = match groups.iter().find(|group| group.has("group_members", json!(PRIVATE))) {
         Some(group) => group.clone(),
         None => {
-            let group = json!({"name": "All private addresses", "group_type": "address-group", "group_members": PRIVATE});
+            let group =
+                json!({"name": "All private addresses", "group_type": "address-group", "group_members": PRIVATE});
             create(planner, "group", Kind::FirewallGroup, group).await?
         }
     };

@@ -124,7 +124,8 @@ pub struct Create {
 fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
     match kind.spec().create_arguments {
         [] => {
-            let offered = kind.spec().fields.iter().filter(|field| field.writable && field.name != "setting_preference");
+            let offered =
+                kind.spec().fields.iter().filter(|field| field.writable && field.name != "setting_preference");
             offered.map(|field| (field.name, field)).collect()
         }
         named => named.iter().filter_map(|(argument, path)| Some((*argument, kind.field(path)?))).collect(),
@@ -168,7 +169,10 @@ impl Arguments for Update {
     }
 
     fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
-        Ok(Self { object: Named::take(row, &mut arguments)?, values: updates(row.kind, arguments.shift_remove("updates"))? })
+        Ok(Self {
+            object: Named::take(row, &mut arguments)?,
+            values: updates(row.kind, arguments.shift_remove("updates"))?,
+        })
     }
 }
 

@@ -62,8 +62,12 @@ struct PortChange {
     settings: Map<String, Value>,
 }
 
-const PORT_SETTINGS: &[(&str, &str)] =
-    &[("name", "name"), ("profile", "portconf_id"), ("native_network", "native_networkconf_id"), ("poe_mode", "poe_mode")];
+const PORT_SETTINGS: &[(&str, &str)] = &[
+    ("name", "name"),
+    ("profile", "portconf_id"),
+    ("native_network", "native_networkconf_id"),
+    ("poe_mode", "poe_mode"),
+];
 
 impl SetPorts {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
@@ -94,7 +98,8 @@ impl PortChange {
                 (Some((_, member)), _) => all.extend(values(Kind::Device, [(&**name, &*path(member), value.clone())])?),
                 (None, "tagged_networks" | "enabled") => {}
                 (None, _) => {
-                    let known = PORT_SETTINGS.iter().map(|(argument, _)| *argument).chain(["tagged_networks", "enabled"]);
+                    let known =
+                        PORT_SETTINGS.iter().map(|(argument, _)| *argument).chain(["tagged_networks", "enabled"]);
                     let hint = nearest(name, known).map(|near| format!(" Did you mean `{near}`?")).unwrap_or_default();
                     refuse!("a port has no setting `{}`.{hint}", printable(name));
                 }
@@ -103,7 +108,8 @@ impl PortChange {
         let given = |name: &str| self.settings.get(name).filter(|value| !value.is_null());
         let mut tagging = device.get(&path("tagged_vlan_mgmt"));
         if let Some(tagged) = given("tagged_networks") {
-            let native = all.get(&path("native_networkconf_id")).cloned().unwrap_or(device.get(&path("native_networkconf_id")));
+            let native =
+                all.get(&path("native_networkconf_id")).cloned().unwrap_or(device.get(&path("native_networkconf_id")));
             let (mode, excluded) = tagging_of(planner, tagged, &native).await?;
             tagging = mode.into();
             all.extend([(path("tagged_vlan_mgmt"), tagging.clone()), (path("excluded_networkconf_ids"), excluded)]);
@@ -176,7 +182,12 @@ impl SetRadio {
             Band::Five => ("na", 32..=177, 240),
             Band::Six => ("6e", 1..=233, 320),
         };
-        if self.channel.as_ref().and_then(|text| text.trim().parse().ok()).is_some_and(|one: i64| !channels.contains(&one)) {
+        if self
+            .channel
+            .as_ref()
+            .and_then(|text| text.trim().parse().ok())
+            .is_some_and(|one: i64| !channels.contains(&one))
+        {
             refuse!("this band has channels {} to {}. Choose one, or auto.", channels.start(), channels.end());
         }
         if self.width.is_some_and(|width| width > widest || ![20, 40, 80, 160, 240, 320].contains(&width)) {
@@ -215,7 +226,12 @@ impl SetOutlet {
 }
 
 /// Sets members of one radio or outlet. Each is given as its argument, its member and its value.
-async fn set_element(planner: &mut Planner<'_>, device: &str, element: &str, given: &[(&str, &str, Value)]) -> Result<()> {
+async fn set_element(
+    planner: &mut Planner<'_>,
+    device: &str,
+    element: &str,
+    given: &[(&str, &str, Value)],
+) -> Result<()> {
     let paths: Vec<_> = given.iter().map(|(_, member, _)| format!("{element}.{member}")).collect();
     let given = given.iter().zip(&paths).map(|((argument, _, value), path)| (*argument, path.as_str(), value.clone()));
     let values = values(Kind::Device, given)?;
@@ -242,7 +258,9 @@ impl PowerCyclePort {
         let (device, index) = (planner.find(Kind::Device, &self.device_id).await?, self.port_idx);
         let port = rules::port(&device, &index.to_string())?;
         if rules::is_uplink(&device, port) && !self.allow_uplink {
-            refuse!("port {index} is this device's uplink, and cycling it could cut you off. Give `allow_uplink` to go on.");
+            refuse!(
+                "port {index} is this device's uplink, and cycling it could cut you off. Give `allow_uplink` to go on."
+            );
         }
         if port["port_poe"] != true {
             refuse!("port {index} supplies no PoE, so there is nothing to cycle. Check the port's number.");

@@ -19,7 +19,10 @@ pub struct ListSites {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct ListControllers {}
+pub struct ListControllers {
+    #[serde(flatten)]
+    pub paging: Paging,
+}
 
 pub use audit::SearchArguments as SearchAudit;
 
@@ -80,7 +83,8 @@ impl FindTools {
         if wanted.is_empty() {
             refuse!("`query` is empty. Say what you want to do.");
         }
-        let implied = SYNONYMS.iter().filter(|(_, others)| others.iter().any(|other| wanted.contains(&words(other)[0])));
+        let implied =
+            SYNONYMS.iter().filter(|(_, others)| others.iter().any(|other| wanted.contains(&words(other)[0])));
         let implied: Vec<_> = implied.flat_map(|(word, _)| words(word)).collect();
         let score = |tool: &Tool| {
             let (name, description) = (words(&tool.name), words(&tool.description));

@@ -24,7 +24,8 @@ pub struct CreatePolicy {
 impl Arguments for CreatePolicy {
     fn schema(row: &Row) -> Object {
         let mut schema = Create::schema(row);
-        let before = json!({"type": "string", "description": "A policy between the same zones that this one must run before"});
+        let before =
+            json!({"type": "string", "description": "A policy between the same zones that this one must run before"});
         schema["properties"]["before"] = before;
         schema
     }
@@ -87,11 +88,15 @@ async fn order_of(planner: &Planner<'_>, policies: &[Arc<Held>]) -> Result<Arc<H
     if planner.site.reader().uses_password(Module::Network) {
         refuse!("{}", storage::ORDER_NEEDS_KEY);
     }
-    let order = storage::policy_order(planner.site, &first.text("source.zone_id"), &first.text("destination.zone_id")).await?;
+    let order =
+        storage::policy_order(planner.site, &first.text("source.zone_id"), &first.text("destination.zone_id")).await?;
     let ids = order.texts("policy_ids");
     if let Some(stranger) = policies.iter().find(|policy| !ids.contains(&policy.id)) {
         let stranger = stranger.change(Op::Update).subject();
-        refuse!("{stranger} is not one of your own policies for {}. Order each pair of zones on its own.", order.title());
+        refuse!(
+            "{stranger} is not one of your own policies for {}. Order each pair of zones on its own.",
+            order.title()
+        );
     }
     Ok(order)
 }

@@ -19,7 +19,9 @@ pub struct Set(Update);
 /// The row's arguments, each with its field and whether it is required. An optional one ends in `?`.
 fn settable(row: &Row) -> impl Iterator<Item = (&'static str, &'static Field, bool)> {
     let kind = row.kind;
-    row.sets.iter().filter_map(move |(name, path)| Some((name.trim_end_matches('?'), kind.field(path)?, !name.ends_with('?'))))
+    row.sets
+        .iter()
+        .filter_map(move |(name, path)| Some((name.trim_end_matches('?'), kind.field(path)?, !name.ends_with('?'))))
 }
 
 impl Arguments for Set {
@@ -27,12 +29,15 @@ impl Arguments for Set {
         let mut schema = arguments_schema([handle(row.kind)], settable(row));
         let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
         // A create's default is not this tool's.
-        properties.filter_map(|(_, property)| property.as_object_mut()).for_each(|one| drop(one.shift_remove("default")));
+        properties
+            .filter_map(|(_, property)| property.as_object_mut())
+            .for_each(|one| drop(one.shift_remove("default")));
         schema
     }
 
     fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
-        let mut values: Fields = row.fixes.iter().map(|(path, flag)| ((*path).to_owned(), Value::from(*flag))).collect();
+        let mut values: Fields =
+            row.fixes.iter().map(|(path, flag)| ((*path).to_owned(), Value::from(*flag))).collect();
         for (name, field, _) in settable(row) {
             let value = arguments.get(name).map(|given| checked(name, &field.required(), given)).transpose()?;
             values.extend(value.map(|value| (field.name.into(), value)));

@@ -23,7 +23,8 @@ fn type_schema(ty: &Ty) -> Value {
         Ty::List(item) => json!({"type": "array", "items": type_schema(item)}),
         Ty::Object(fields) => {
             let required = fields.iter().filter(|field| field.required).map(|field| field.name.into()).collect();
-            object_schema(fields.iter().map(|field| (field.name.into(), field_schema(field))).collect(), required).into()
+            object_schema(fields.iter().map(|field| (field.name.into(), field_schema(field))).collect(), required)
+                .into()
         }
         Ty::Json => json!({"type": "object"}),
         _ => json!({"type": "string"}),
@@ -51,7 +52,8 @@ pub(super) fn arguments_schema<'a>(
     arguments: impl IntoIterator<Item = (&'a str, &'static Field, bool)>,
 ) -> Object {
     let own = own.into_iter().map(|(name, schema)| (name, schema, true));
-    let all: Vec<_> = own.chain(arguments.into_iter().map(|(name, field, needed)| (name, field_schema(field), needed))).collect();
+    let all: Vec<_> =
+        own.chain(arguments.into_iter().map(|(name, field, needed)| (name, field_schema(field), needed))).collect();
     let required = all.iter().filter(|(.., needed)| *needed).map(|(name, ..)| Value::from(*name)).collect();
     object_schema(all.into_iter().map(|(name, schema, _)| (name.into(), schema)).collect(), required)
 }
@@ -59,7 +61,9 @@ pub(super) fn arguments_schema<'a>(
 /// The argument that names one object of a kind.
 pub(super) fn handle(kind: Kind) -> (&'static str, Value) {
     let description = match kind {
-        Kind::Setting => "ips (threats, honeypots), guest_access, teleport, usg (UPnP), mdns, ntp, snmp, dpi or mgmt (LEDs)",
+        Kind::Setting => {
+            "ips (threats, honeypots), guest_access, teleport, usg (UPnP), mdns, ntp, snmp, dpi or mgmt (LEDs)"
+        }
         _ if kind.is_keyed_by_mac() => "MAC, id or exact name",
         _ => "Id or exact name",
     };
@@ -83,10 +87,15 @@ pub(super) fn checked(argument: &str, field: &Field, given: &Value) -> Result<Va
             return Ok(Value::Null);
         }
         if items.iter().all(|item| item.as_str().is_some_and(|text| text.trim().is_empty())) {
-            refuse!("`{argument}` is empty, which would match everything. Leave it out, or say \"any\" if you mean that.");
+            refuse!(
+                "`{argument}` is empty, which would match everything. Leave it out, or say \"any\" if you mean that."
+            );
         }
     }
-    let structure = given.as_str().filter(|_| matches!(field.ty, Ty::List(_) | Ty::Json)).and_then(|text| serde_json::from_str(text).ok());
+    let structure = given
+        .as_str()
+        .filter(|_| matches!(field.ty, Ty::List(_) | Ty::Json))
+        .and_then(|text| serde_json::from_str(text).ok());
     if let Some(structure @ (Value::Array(_) | Value::Object(_))) = structure {
         return checked(argument, field, &structure);
     }
@@ -154,7 +163,8 @@ fn collect_updates(kind: Kind, prefix: &str, given: Value, values: &mut Fields) 
         } else if value.is_object() && updatable(kind).any(|field| field.name.starts_with(&inner)) {
             collect_updates(kind, &inner, value, values)?;
         } else {
-            let alias = kind.spec().create_arguments.iter().find(|(argument, _)| *argument == path).map(|(_, field)| *field);
+            let alias =
+                kind.spec().create_arguments.iter().find(|(argument, _)| *argument == path).map(|(_, field)| *field);
             let hint = match alias.or_else(|| nearest(&path, updatable(kind).map(|field| field.name))) {
                 Some(near) => format!("Did you mean `{near}`?"),
                 None => "The tool's schema lists them.".into(),

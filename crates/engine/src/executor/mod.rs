@@ -1,0 +1,211 @@
+//! The one place that writes. It sends each change of a recorded plan once, reads it back, and rolls back on failure.
+
+mod verdict;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use audit::Recorded;
+use commands::{Plan, Site, Step, storage};
+use controller::{WriteError, Writer};
+use futures::{StreamExt, stream};
+use model::{Change, Identities, Object, Op, Outcome, StepResult, replace_ids};
+use serde_json::Value;
+use verdict::{Sent, Verdict};
+
+/// How many slow read-backs are polled at once.
+const POLLED_AT_ONCE: usize = 64;
+
+pub(crate) struct Report {
+    pub outcome: Outcome,
+    /// The plan's changes, with their real ids and what became of each.
+    pub changes: Vec<Change>,
+    pub refs: Identities,
+    pub verified: bool,
+    /// The cause and the next step, unless everything applied.
+    pub problem: Option<String>,
+    pub warnings: Vec<String>,
+    pub revealed: Vec<(&'static str, Value)>,
+}
+
+pub(crate) struct Executor<'a> {
+    site: &'a Site,
+    writer: Writer,
+    /// Placeholders, and ids of objects that have been put back, with the ids that the controller gave.
+    ids: HashMap<String, String>,
+    /// The objects that have been written to, whose planned state is therefore out of date.
+    written: HashSet<String>,
+    warnings: Vec<String>,
+    revealed: Vec<(&'static str, Value)>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(site: &'a Site, writer: Writer) -> Self {
+        Self { site, writer, ids: HashMap::new(), written: HashSet::new(), warnings: Vec::new(), revealed: Vec::new() }
+    }
+
+    pub async fn run(mut self, plan: &Recorded<Plan>) -> Report {
+        let mut steps = plan.steps.clone();
+        let verdicts = self.carry_out(&mut steps).await;
+        let refs = self.translated(&plan.refs);
+        let verified = verdicts.iter().all(|verdict| verdict.is_verified);
+        let mut problem = problem_of(&steps, &verdicts, plan.steps.len() > 1);
+        let has = |steps: &[Step], result| steps.iter().any(|step| step.change.result == Some(result));
+        let is_in_doubt = has(&steps, StepResult::Unknown);
+        if problem.is_some() {
+            // These changed nothing, so they neither stand nor need undoing, unless a delete's rollback needs them.
+            let has_deleted =
+                steps.iter().any(|step| step.change.op == Op::Delete && step.change.result != Some(StepResult::Failed));
+            let idle = steps.iter_mut().filter(|step| step.change.only_marks_place() && !has_deleted);
+            idle.for_each(|step| step.change.result = Some(StepResult::NotSent));
+        }
+        if let Some(problem) = problem.as_mut().filter(|_| steps.len() > 1) {
+            problem.push(' ');
+            problem.push_str(&match is_in_doubt {
+                true => "Nothing was rolled back; `partial` lists the steps that stand.".into(),
+                false => self.roll_back(&mut steps).await,
+            });
+        }
+        let outcome = match problem {
+            None => Outcome::Applied,
+            Some(_) if is_in_doubt => Outcome::Unknown,
+            Some(_) if steps.iter().any(|step| step.change.stands()) || has(&steps, StepResult::Unknown) => {
+                Outcome::Partial
+            }
+            Some(_) if has(&steps, StepResult::RolledBack) => Outcome::RolledBack,
+            Some(_) => Outcome::Failed,
+        };
+        let changes = steps.into_iter().map(|step| step.change).collect();
+        Report { outcome, changes, refs, verified, problem, warnings: self.warnings, revealed: self.revealed }
+    }
+
+    /// Undoes the steps that stand, newest first, and says how that went.
+    async fn roll_back(&mut self, steps: &mut [Step]) -> String {
+        let inverse = |step: &Step| {
+            let change = step.change.inverse().filter(|_| step.change.stands())?;
+            let made = || Arc::new(Object::planned(change.kind, &change.id, &step.change.after));
+            Some(Step { base: step.base.clone().or_else(|| Some(made())), change, referred_by: Vec::new() })
+        };
+        let (mut undone, mut inverses): (Vec<_>, Vec<_>) =
+            steps.iter_mut().rev().filter_map(|step| inverse(step).map(|inverse| (step, inverse))).unzip();
+        let verdicts = self.carry_out(&mut inverses).await;
+        for (step, verdict) in undone.iter_mut().zip(&verdicts) {
+            match verdict.result {
+                StepResult::Applied => step.change.result = Some(StepResult::RolledBack),
+                StepResult::Unknown => step.change.result = Some(StepResult::Unknown),
+                _ => {}
+            }
+        }
+        match problem_of(&inverses, &verdicts, true) {
+            Some(problem) => {
+                format!("The rollback failed too: {problem} `partial` lists what stands; unifi_undo can try again.")
+            }
+            None if inverses.is_empty() => "Nothing was changed.".into(),
+            None => "The other steps were rolled back.".into(),
+        }
+    }
+
+    /// Makes the changes in order, up to the first that does not apply, and writes into each what became of it.
+    async fn carry_out(&mut self, steps: &mut [Step]) -> Vec<Verdict> {
+        let mut verdicts: Vec<Verdict> = Vec::new();
+        // Hardware is slow to show a write, so its read-backs wait until a later step depends on them.
+        let mut awaited: Vec<Sent> = Vec::new();
+        let all_applied = |verdicts: &[Verdict]| verdicts.iter().all(|verdict| verdict.result == StepResult::Applied);
+        for step in steps.iter_mut() {
+            step.change.replace_ids(&self.ids);
+            let lags = storage::lags(step.change.kind);
+            if !lags || awaited.iter().any(|sent| sent.change.id == step.change.id) {
+                self.settle(&mut awaited, &mut verdicts).await;
+            }
+            if !all_applied(&verdicts) {
+                break;
+            }
+            match self.send(step).await {
+                Ok(sent) if lags && sent.doubt.is_none() => awaited.push(sent),
+                sent => {
+                    let verdict = sent.map(|sent| awaited.push(sent)).err();
+                    self.settle(&mut awaited, &mut verdicts).await;
+                    verdicts.extend(verdict);
+                }
+            }
+        }
+        self.settle(&mut awaited, &mut verdicts).await;
+        for (index, step) in steps.iter_mut().enumerate() {
+            step.change.replace_ids(&self.ids);
+            step.change.result = Some(StepResult::NotSent);
+            verdicts.get(index).into_iter().for_each(|verdict| verdict.write_into(&mut step.change));
+        }
+        verdicts
+    }
+
+    async fn settle(&mut self, awaited: &mut Vec<Sent>, verdicts: &mut Vec<Verdict>) {
+        let checks: Vec<_> = awaited.iter().map(|sent| sent.read_back(self.site)).collect();
+        let settled: Vec<Verdict> = stream::iter(checks).buffered(POLLED_AT_ONCE).collect().await;
+        for (sent, verdict) in awaited.drain(..).zip(settled) {
+            if let Some(id) = verdict.id.as_ref().filter(|id| **id != sent.change.id) {
+                self.ids.insert(sent.change.id, id.clone());
+            }
+            self.warnings.extend(verdict.note.clone().filter(|_| verdict.result == StepResult::Applied));
+            verdicts.push(verdict);
+        }
+    }
+
+    /// Sends one change. An error is a verdict that needs no read-back.
+    async fn send(&mut self, step: &Step) -> Result<Sent, Verdict> {
+        let change = &step.change;
+        let base = self.current(step).await?;
+        let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.has(path, value.clone()));
+        if change.op == Op::Update && base.as_deref().is_some_and(is_already_so) {
+            return Err(Verdict::applied(true));
+        }
+        let request = storage::write_request(self.site, change, base.as_deref()).await.map_err(Verdict::failed)?;
+        self.written.insert(change.id.clone());
+        let (reply, doubt) = match self.writer.send(&request).await {
+            Ok(reply) => (Some(reply), None),
+            Err(WriteError::Unknown(error)) => (None, Some(error.to_string())),
+            Err(error) => return Err(Verdict::failed(error)),
+        };
+        if let (Some(action), Some(reply)) = (change.action, &reply) {
+            match storage::action_result(self.site, action, reply).await {
+                Ok(shown) => self.revealed.extend(shown),
+                Err(error) => self.warnings.push(format!("It was done, but its result could not be read: {error}")),
+            }
+        }
+        let made = reply.filter(|_| change.op == Op::Create).and_then(|reply| storage::created_id(change.kind, &reply));
+        Ok(Sent::new(change.clone(), base, made, doubt))
+    }
+
+    /// The object that a step changes. Earlier steps may have changed it, directly or as a side effect.
+    async fn current(&self, step: &Step) -> Result<Option<Arc<Object>>, Verdict> {
+        let Some(mut base) = step.base.clone() else { return Ok(None) };
+        if !self.ids.is_empty() {
+            let mut raw = base.raw().clone();
+            replace_ids(&mut raw, &self.ids);
+            base = Arc::new(Object::new(base.kind, raw));
+        }
+        let is_stale = self.written.contains(&base.id) || !(self.written.is_empty() || storage::lags(base.kind));
+        if step.change.op != Op::Update || !is_stale {
+            return Ok(Some(base));
+        }
+        let again = storage::read_again(self.site, &base).await.map_err(Verdict::failed)?;
+        again.map(Some).ok_or_else(|| Verdict::failed("it no longer exists. Preview the change again"))
+    }
+
+    fn translated(&self, refs: &Identities) -> Identities {
+        let translate = |(id, identity): (&String, &model::Identity)| {
+            let mut identity = identity.clone();
+            identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
+            (self.ids.get(id).unwrap_or(id).clone(), identity)
+        };
+        refs.iter().map(translate).collect()
+    }
+}
+
+/// What went wrong first, if anything did.
+fn problem_of(steps: &[Step], verdicts: &[Verdict], names_step: bool) -> Option<String> {
+    let (step, verdict) = steps.iter().zip(verdicts).find(|(_, verdict)| verdict.result != StepResult::Applied)?;
+    let note = verdict.note.as_deref().unwrap_or_default().trim_end_matches('.');
+    Some(if names_step { format!("at the step to {}, {note}.", step.change.headline()) } else { format!("{note}.") })
+}

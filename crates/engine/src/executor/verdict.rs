@@ -1,0 +1,149 @@
+//! Reading a write back, and judging what happened.
+
+use std::{sync::Arc, time::Duration};
+
+use commands::{Site, storage};
+use model::{Change, Fields, Object, Op, StepResult, show};
+use tokio::time::Instant;
+
+/// When a read-back looks, in milliseconds after the write. Hardware shows a write one or two seconds late.
+const LOOKS: &[u64] = &[0, 100, 400];
+const LOOKS_AT_HARDWARE: &[u64] = &[0, 150, 600, 1100, 1550, 2050, 3000, 4000];
+
+pub(super) struct Verdict {
+    pub result: StepResult,
+    pub is_verified: bool,
+    /// The object's id on the controller.
+    pub id: Option<String>,
+    /// What stands, for each field that is not as asked.
+    stored: Fields,
+    /// The cause and the next step, or why an applied change is not verified.
+    pub note: Option<String>,
+}
+
+impl Verdict {
+    fn new(result: StepResult, note: Option<String>) -> Self {
+        Self { result, is_verified: false, id: None, stored: Fields::new(), note }
+    }
+
+    pub fn applied(is_verified: bool) -> Self {
+        Self { is_verified, ..Self::new(StepResult::Applied, None) }
+    }
+
+    pub fn failed(cause: impl ToString) -> Self {
+        Self::new(StepResult::Failed, Some(cause.to_string()))
+    }
+
+    pub fn write_into(&self, change: &mut Change) {
+        change.result = Some(self.result);
+        change.id = self.id.clone().unwrap_or_else(|| change.id.clone());
+        for (path, stored) in &self.stored {
+            change.asked.extend(change.after.insert(path.clone(), stored.clone()).map(|asked| (path.clone(), asked)));
+        }
+    }
+}
+
+/// A change that has been sent.
+pub(super) struct Sent {
+    pub change: Change,
+    /// The object to look for.
+    subject: Arc<Object>,
+    /// Why we cannot tell from the controller's answer whether it was made.
+    pub doubt: Option<String>,
+    at: Instant,
+}
+
+impl Sent {
+    pub fn new(change: Change, base: Option<Arc<Object>>, made: Option<String>, doubt: Option<String>) -> Self {
+        // Without an id from the controller, a new object is looked for by its identity.
+        let new = || Arc::new(Object::planned(change.kind, made.as_deref().unwrap_or("<dry-run-id>"), &change.after));
+        let subject = base.filter(|_| change.op != Op::Create).unwrap_or_else(new);
+        Self { change, subject, doubt, at: Instant::now() }
+    }
+
+    pub async fn read_back(&self, site: &Site) -> Verdict {
+        let mut verdict = self.unseen(None);
+        let looks = match self.change.op {
+            Op::Action => &[][..],
+            _ if storage::lags(self.change.kind) => LOOKS_AT_HARDWARE,
+            _ => LOOKS,
+        };
+        for (index, millis) in looks.iter().enumerate() {
+            let next = looks.get(index + 1).map(|millis| self.at + Duration::from_millis(*millis));
+            if index > 0 && next.is_some_and(|next| next < Instant::now()) {
+                continue;
+            }
+            if *millis > 0 {
+                tokio::time::sleep_until(self.at + Duration::from_millis(*millis)).await;
+            }
+            verdict = match storage::read_again(site, &self.subject).await {
+                Ok(found) => self.judge(found.as_deref()),
+                Err(error) => self.unseen(Some(error.to_string())),
+            };
+            if verdict.is_verified {
+                break;
+            }
+        }
+        verdict
+    }
+
+    /// The verdict when no read has shown the change either way.
+    fn unseen(&self, error: Option<String>) -> Verdict {
+        let Some(doubt) = &self.doubt else {
+            let note = error.map(|error| format!("It was acknowledged, but could not be read back: {error}."));
+            let id = Some(self.subject.id.clone()).filter(|id| !model::is_placeholder(id));
+            return Verdict { id, ..Verdict::new(StepResult::Applied, note) };
+        };
+        let (doubt, subject) = (doubt.split(". ").next().unwrap_or(doubt), self.change.subject());
+        let note = format!(
+            "it was sent once, but {doubt}, so it may or may not land. Check {subject} before you send it again"
+        );
+        Verdict::new(StepResult::Unknown, Some(note))
+    }
+
+    fn judge(&self, found: Option<&Object>) -> Verdict {
+        let change = &self.change;
+        let ignored = |what: &str| match self.doubt {
+            Some(_) => self.unseen(None),
+            None => Verdict::failed(format!("the controller acknowledged it, but {what}. Check it on the controller")),
+        };
+        let object = match (change.op, found) {
+            (Op::Delete, None) => return Verdict::applied(true),
+            (Op::Delete, Some(_)) => return ignored("it is still there"),
+            (_, None) => return ignored("does not hold the object"),
+            (_, Some(object)) => object,
+        };
+        let stored: Fields = self.differences(object).map(|path| (path.clone(), object.get(path))).collect();
+        let id = Some(object.id.clone());
+        if stored.is_empty() {
+            return Verdict { id, ..Verdict::applied(true) };
+        }
+        let describe = |(path, held): (&String, &serde_json::Value)| {
+            let mut held = held.clone();
+            change.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(&mut held));
+            format!("`{path}` is {}", show(&held))
+        };
+        let what = stored.iter().map(describe).collect::<Vec<_>>().join(" and ");
+        if change.op == Op::Update && change.after.keys().all(|path| object.has(path, self.subject.get(path))) {
+            return ignored(&format!("did not store it: {what}"));
+        }
+        let note = format!("the controller stored other values than asked: {what}. Check that it supports them");
+        Verdict { id, stored, ..Verdict::new(StepResult::Partial, Some(note)) }
+    }
+
+    /// The fields that are not as asked, of those that are ours to decide.
+    fn differences<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a String> {
+        let gives_control_back = self.change.after.get("setting_preference").is_some_and(|value| value != "manual");
+        let is_judged = move |path: &str, asked: &serde_json::Value| {
+            object.kind.field(path).is_some_and(|field| {
+                let is_the_controllers = field.derived || (field.auto_owned && gives_control_back);
+                let is_left_to_it = asked.is_null() && field.clearing().is_none();
+                !is_the_controllers && !is_left_to_it
+            })
+        };
+        let differs = move |(path, asked): &(&String, &serde_json::Value)| {
+            is_judged(path, asked) && !object.has(path, (*asked).clone())
+        };
+        self.change.after.iter().filter(differs).map(|(path, _)| path)
+    }
+}
