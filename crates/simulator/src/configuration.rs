@@ -9,8 +9,8 @@ use crate::schema::Collection;
 use crate::schema::rules::rule_for;
 use crate::site::Site;
 
-/// Values that the server makes up, or derives from others.
-const SERVER_MADE: &str = "_id id site_id external_id x_iapp_key noted predefined";
+/// Values that the server makes up or derives, and that no request can set.
+const SERVER_MADE: &str = "_id id site_id external_id x_iapp_key noted predefined wep_idx lte_lan_enabled";
 
 /// What absence means inside a port override, a radio, an outlet or a side of a policy.
 const NESTED_DEFAULTS: &str = r#"{"poe_mode":"auto","op_mode":"switch","forward":"all","tagged_vlan_mgmt":"auto",

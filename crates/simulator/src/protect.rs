@@ -46,6 +46,7 @@ pub fn private(site: &mut Site, user_id: &str, request: &Request, path: &[&str])
         ("GET", ["bootstrap"]) => bootstrap(site, user_id),
         ("GET", ["nvr"]) => nvr(site).map(Reply::json),
         ("PATCH", ["nvr"]) => patch(site, "nvr", nvr(site)?, &request.body).map(Reply::json),
+        ("GET", ["keyrings" | "ulp-users"]) => Ok(Reply::json(json!([]))),
         ("GET", ["events"]) => events(site, request),
         ("GET", ["events", id]) => existing(site, "events", id).map(Reply::json),
         // There is no thumbnail until the event has ended.

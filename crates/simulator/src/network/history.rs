@@ -79,6 +79,7 @@ pub fn system_log(site: &Site, request: &Request, topic: &str) -> Answer {
     });
     match topic {
         "critical" => Ok(Reply::json(Value::from_iter(rows.into_iter().filter(|row| row["severity"] == "VERY_HIGH")))),
+        "count" => Ok(Reply::json(json!({"count": rows.len()}))),
         "all" => {
             let (number, size) =
                 (request.count("pageNumber").unwrap_or(0), request.count("pageSize").unwrap_or(100).max(1));

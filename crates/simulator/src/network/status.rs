@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::json::{Loose, among};
+use crate::json::Loose;
 use crate::options::Platform;
 use crate::site::Site;
 use crate::wire::Reply;
@@ -15,13 +15,16 @@ pub fn health(site: &mut Site) -> Vec<Value> {
     let clients = site.table("sta");
     let (total, wired) = (clients.len(), clients.count_mentions(r#""is_wired":true"#));
     let guests = clients.count_mentions(r#""is_guest":true"#);
-    let devices: Vec<_> = site.all("device").map(|device| device.pick("type state adopted disabled")).collect();
-    let subsystem = |name: &str, types: &str, connected_key: &str| {
-        let count = |test: &dyn Fn(&Value) -> bool| {
-            devices.iter().filter(|one| among(types, one.text("type")) && test(one)).count()
-        };
-        let (adopted, lost) =
-            (count(&|one| one.flag("adopted")), count(&|one| one.flag("adopted") && one["state"] == 0));
+    let of_type = |kind: &str| format!(r#""type":"{kind}""#);
+    let [access_points, switches, gateways] =
+        ["uap", "usw", "udm"].map(|kind| site.table("device").count_mentions(&of_type(kind)));
+    // Only the few unusual devices are parsed, so that a large site answers quickly.
+    let offline: Vec<_> = site.mentioning("device", r#""state":0"#).filter(|one| one.flag("adopted")).collect();
+    let unadopted: Vec<_> = site.mentioning("device", r#""adopted":false"#).collect();
+    let subsystem = |name: &str, kind: &str, total: usize, connected_key: &str| {
+        let [lost, pending] =
+            [&offline, &unadopted].map(|devices| devices.iter().filter(|one| one["type"] == kind).count());
+        let adopted = total - pending;
         let status = match (adopted, lost) {
             (0, _) => "unknown",
             (_, 0) => "ok",
@@ -30,11 +33,11 @@ pub fn health(site: &mut Site) -> Vec<Value> {
         };
         json!({
             "subsystem": name, "status": status, connected_key: adopted - lost, "num_adopted": adopted,
-            "num_disconnected": lost, "num_pending": count(&|one| one["state"] == 2), "tx_bytes-r": 48_211, "rx_bytes-r": 301_877,
+            "num_disconnected": lost, "num_pending": pending, "tx_bytes-r": 48_211, "rx_bytes-r": 301_877,
         })
     };
     let wireless = total.saturating_sub(wired + guests);
-    let mut wan = subsystem("wan", "udm ugw uxg", "num_gw");
+    let mut wan = subsystem("wan", "udm", gateways, "num_gw");
     let mut www = json!({"subsystem": "www", "status": wan["status"]});
     if let Some(gateway) = gateway(site) {
         wan.merge(&json!({
@@ -54,10 +57,11 @@ pub fn health(site: &mut Site) -> Vec<Value> {
     let remote_users =
         site.find_by("networkconf", "purpose", "remote-user-vpn").is_some_and(|vpn| vpn["enabled"] != false);
     vec![
-        subsystem("wlan", "uap", "num_ap").with(json!({"num_user": wireless, "num_guest": guests, "num_iot": 0})),
+        subsystem("wlan", "uap", access_points, "num_ap")
+            .with(json!({"num_user": wireless, "num_guest": guests, "num_iot": 0})),
         wan,
         www,
-        subsystem("lan", "usw", "num_sw")
+        subsystem("lan", "usw", switches, "num_sw")
             .with(json!({"lan_ip": null, "num_user": wired, "num_guest": 0, "num_iot": 0})),
         json!({"subsystem": "vpn", "status": if remote_users { "ok" } else { "unknown" }, "remote_user_enabled": remote_users}),
     ]

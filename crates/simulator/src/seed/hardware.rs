@@ -66,6 +66,7 @@ pub fn install(site: &mut Site) -> Attachments {
     for number in 1..=site.options.devices {
         let (name, model, parent, parent_port) = describe(number);
         let mut device = site.fresh_ids("device").with(identity(number));
+        device["device_id"] = device.id().into();
         if site.options.contents == Contents::Home && !name.is_empty() {
             device["name"] = name.into();
         }
@@ -81,7 +82,7 @@ pub fn install(site: &mut Site) -> Attachments {
             }
             (PENDING, _) => {
                 device = device
-                    .pick("_id mac ip type model version serial last_seen")
+                    .pick("_id device_id mac ip type model version serial last_seen")
                     .with(json!({"state": 2, "adopted": false}))
             }
             (_, Model::Switch) => attachments.switches.push(mac(number)),

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::*;
@@ -38,4 +40,26 @@ async fn queued_faults_count_the_same_writes() {
         assert_eq!(rename(&rig, "new").await, Some(status));
     }
     assert_eq!((rig.writes().len(), rig.stats().requests), (5, 10));
+}
+
+#[tokio::test]
+async fn a_write_can_land_and_show_after_its_client_has_gone() {
+    let moment = Duration::from_millis(20);
+    let rig = Rig::new(Options { read_lag: moment, ..Options::default() });
+    for (effect, name) in [(Effect::HangAfter, "hung"), (Effect::Delay(moment * 5), "late")] {
+        rig.clear_requests();
+        rig.inject(Fault::on_path("put", "rest/device").does(effect));
+        let arrival = async {
+            while rig.writes().is_empty() {
+                tokio::time::sleep(moment / 10).await;
+            }
+        };
+        tokio::select! { _ = rename(&rig, name) => {}, () = arrival => {} }
+        let shown = async {
+            while rig.rows("stat/device").await[1]["name"] != name {
+                tokio::time::sleep(moment).await;
+            }
+        };
+        assert!(tokio::time::timeout(Duration::from_secs(30), shown).await.is_ok(), "{name}");
+    }
 }

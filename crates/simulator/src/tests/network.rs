@@ -196,3 +196,48 @@ async fn a_standalone_controller_ignores_api_keys() {
     let (status, answer) = rig.call("GET", "/api/s/default/stat/health", json!({})).await;
     assert_eq!((status, answer["meta"].text("msg")), (401, "api.err.LoginRequired"));
 }
+
+#[tokio::test]
+async fn health_follows_the_devices() {
+    let rig = Rig::home();
+    let wlan = async || rig.rows("stat/health").await[0].pick("status num_ap num_disconnected num_pending");
+    assert_eq!(wlan().await, json!({"status": "warning", "num_ap": 3, "num_disconnected": 1, "num_pending": 1}));
+    rig.edit("device", "Garden AP", json!({"state": 1}));
+    rig.verdict("POST", "cmd/devmgr", json!({"cmd": "adopt", "mac": "02:00:00:00:00:0a"})).await;
+    assert_eq!(wlan().await, json!({"status": "ok", "num_ap": 5, "num_disconnected": 0, "num_pending": 0}));
+}
+
+#[tokio::test]
+async fn each_version_has_its_own_event_routes() {
+    for (old_events, event, alarm, threats, log) in
+        [(true, "ok", "ok", 1, 404), (false, "NotFound", "InvalidObject", 0, 200)]
+    {
+        let rig = Rig::new(Options { old_events, ..Options::default() });
+        assert_eq!(rig.verdict("POST", "stat/event", json!({"within": 24})).await, event);
+        assert_eq!(rig.verdict("GET", "list/alarm", json!({})).await, alarm);
+        assert_eq!(rig.rows("stat/ips/event").await.len(), threats);
+        assert_eq!(rig.call("POST", &format!("{V2}/system-log/all"), json!({})).await.0, log);
+        assert!(rig.writes().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn new_vouchers_take_a_second_request_to_see() {
+    let rig = Rig::home();
+    let order = json!({"cmd": "create-voucher", "n": 3, "expire": 60});
+    let receipt = rig.call("POST", &format!("{LEGACY}/cmd/hotspot"), order).await.1["data"][0].clone();
+    assert_eq!(receipt, receipt.pick("create_time"));
+    assert_eq!(rig.call("POST", &format!("{LEGACY}/stat/voucher"), receipt).await.1.list("data").len(), 3);
+}
+
+#[tokio::test]
+async fn a_factory_console_has_the_homes_hardware_without_its_names() {
+    let (home, factory) =
+        (Rig::home(), Rig::new(Options { contents: Contents::Factory, sites: 2, ..Options::default() }));
+    for collection in ["device", "sta", "cameras"] {
+        let macs = |rig: &Rig| Vec::from_iter(rig.objects(collection).iter().map(|one| one["mac"].clone()));
+        assert_eq!(macs(&home), macs(&factory));
+        assert!(factory.objects(collection).iter().all(|one| one["name"].is_null()));
+    }
+    assert_eq!(factory.call("GET", "/proxy/network/api/self/sites", json!({})).await.1["data"][1]["desc"], "Site 2");
+}
