@@ -1,0 +1,145 @@
+//! `simulate`: a console on loopback, for any client.
+
+use std::{io::Write, process::ExitCode, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{ValueEnum, builder::RangedU64ValueParser};
+use engine::Settings;
+use simulator::{Contents, Firewall, Options, Platform, Simulator};
+
+/// Run a simulated console on loopback until interrupted, and print the settings that reach it
+#[derive(clap::Args)]
+pub struct SimulateArgs {
+    /// The console's port; 0 picks a free one
+    #[arg(long, default_value_t = 0)]
+    port: u16,
+
+    /// What the default site starts with
+    #[arg(long, default_value = "home")]
+    contents: Start,
+
+    /// Adopted devices
+    #[arg(long, value_name = "N", default_value_t = Options::default().devices, value_parser = count(0, 20_000))]
+    devices: usize,
+
+    /// Connected clients
+    #[arg(long, value_name = "N", default_value_t = Options::default().clients, value_parser = count(0, 200_000))]
+    clients: usize,
+
+    /// Sites; those after the first hold only built-in objects
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(1, 1_000))]
+    sites: usize,
+
+    /// Be the standalone Network application, which has passwords but no API keys
+    #[arg(long)]
+    standalone: bool,
+
+    /// Use firewall rules in place of zones and policies
+    #[arg(long)]
+    legacy_firewall: bool,
+
+    /// Use UUIDs as ids, as Network 11 does
+    #[arg(long)]
+    uuid_ids: bool,
+
+    /// Serve the older event routes in place of the system log
+    #[arg(long)]
+    old_events: bool,
+
+    /// A delay for every request, such as 20ms
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
+    latency: Duration,
+
+    /// How long a device read goes on showing the state before a write, such as 1500ms
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
+    read_lag: Duration,
+
+    /// Also write the authority behind its certificates to this file, for clients that cannot pin
+    #[arg(long, value_name = "FILE")]
+    write_ca: Option<std::path::PathBuf>,
+
+    /// Print every address and credential as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Start {
+    /// A lived-in home
+    Home,
+    /// The same hardware with no names, and only built-in objects
+    Factory,
+    /// Built-in objects and no hardware
+    Empty,
+}
+
+fn count(min: u64, max: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(min..=max)
+}
+
+impl SimulateArgs {
+    fn options(&self) -> Options {
+        Options {
+            platform: if self.standalone { Platform::Standalone } else { Platform::UnifiOs },
+            firewall: if self.legacy_firewall { Firewall::Legacy } else { Firewall::Zones },
+            contents: match self.contents {
+                Start::Home => Contents::Home,
+                Start::Factory => Contents::Factory,
+                Start::Empty => Contents::Empty,
+            },
+            devices: self.devices,
+            clients: self.clients,
+            sites: self.sites,
+            uuid_ids: self.uuid_ids,
+            old_events: self.old_events,
+            read_lag: self.read_lag,
+            latency: self.latency,
+            port: self.port,
+            record_requests: false,
+            ..Options::default()
+        }
+    }
+}
+
+pub async fn run(args: SimulateArgs) -> Result<ExitCode> {
+    let stop = common::stop_on_signal()?;
+    let simulator = Simulator::start(args.options()).context("cannot start the simulator")?;
+    if let Some(path) = &args.write_ca {
+        std::fs::write(path, simulator.ca_pem()).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let text = if args.json { as_json(&simulator) } else { as_exports(&simulator, args.standalone) };
+    writeln!(std::io::stdout(), "{text}")?;
+    eprintln!("A simulated console is at {}. Ctrl-C stops it, and it keeps nothing.", simulator.url());
+    stop.cancelled().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn as_json(simulator: &Simulator) -> String {
+    let all = serde_json::json!({
+        "url": simulator.url(),
+        "cert_sha256": simulator.cert_sha256(),
+        "api_key": simulator.api_key(),
+        "username": simulator.username(),
+        "password": simulator.password(),
+        "access_url": simulator.access_url(),
+        "access_cert_sha256": simulator.access_cert_sha256(),
+        "access_token": simulator.access_token(),
+    });
+    all.to_string()
+}
+
+fn as_exports(simulator: &Simulator, standalone: bool) -> String {
+    let mut variables = simulator.env();
+    let mut add = |name: &str, value: String| variables.push((name.into(), value));
+    if standalone {
+        add("UNIFI_PASSWORD_WRITES", "true".into());
+    } else {
+        add("UNIFI_ACCESS_URL", simulator.access_url());
+        add("UNIFI_ACCESS_CERT_SHA256", simulator.access_cert_sha256());
+        add("UNIFI_ACCESS_TOKEN", simulator.access_token());
+    }
+    // Otherwise a config file's default, which may be real hardware, would get the calls.
+    add("MCP_UNIFI_DEFAULT_CONTROLLER", Settings::DEFAULT_CONTROLLER.into());
+    let lines: Vec<_> = variables.iter().map(|(name, value)| format!("export {name}={value}")).collect();
+    lines.join("\n")
+}
