@@ -1,6 +1,8 @@
 //! The zone-based firewall: zones, policies, and the policies that the controller generates.
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
 use crate::json::{Loose, among, parse};
 use crate::schema::Collection;
@@ -140,8 +142,11 @@ pub fn generate_policies(site: &mut Site) {
     let zones: Vec<_> = site.all("zone").collect();
     let template = parse(include_str!("../../data/generated-policy.json"));
     let mut generate = |source: &str, destination: &str, index: i64, fields: Value| {
+        let id = format!("{source}{destination}{index}");
+        // Derived, so that it stays the same when the policies are generated again.
+        let external_id = Uuid::from_slice(&Sha256::digest(&id)[..16]).unwrap_or_default();
         let mut policy =
-            template.clone().with(fields).with(json!({"_id": format!("{source}{destination}{index}"), "index": index}));
+            template.clone().with(fields).with(json!({"_id": id, "external_id": external_id, "index": index}));
         policy.merge_deep(&json!({"source": {"zone_id": source}, "destination": {"zone_id": destination}}));
         site.put(POLICIES, &policy);
     };
