@@ -45,3 +45,20 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
 pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}"))).collect()
 }
+
+/// Where two values differ, as in `/wlanconf/2/enabled: true → false`.
+pub fn differences(a: &Value, b: &Value) -> Vec<String> {
+    let under =
+        |step: String, a: &Value, b: &Value| differences(a, b).into_iter().map(move |path| format!("/{step}{path}"));
+    match (a, b) {
+        _ if a == b => Vec::new(),
+        (Value::Object(left), Value::Object(right)) => {
+            let names = left.keys().chain(right.keys().filter(|name| !left.contains_key(*name)));
+            names.flat_map(|name| under(name.clone(), &a[name], &b[name])).collect()
+        }
+        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
+            (0..left.len()).flat_map(|index| under(index.to_string(), &a[index], &b[index])).collect()
+        }
+        _ => vec![format!(": {a} → {b}")],
+    }
+}
