@@ -38,9 +38,14 @@ pub struct Paging {
 }
 
 impl Paging {
+    /// The offset and the limit in force.
+    pub fn window(self) -> (usize, usize) {
+        (self.offset.unwrap_or(0), self.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT))
+    }
+
     /// One page of the rows. Only the rows on it are shown.
     pub fn page<T>(self, rows: impl IntoIterator<Item = T>, mut show: impl FnMut(T) -> Value) -> Value {
-        let (offset, limit) = (self.offset.unwrap_or(0), self.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT));
+        let (offset, limit) = self.window();
         let (mut items, mut total) = (Vec::new(), 0);
         for row in rows {
             if total >= offset && items.len() < limit {

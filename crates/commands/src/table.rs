@@ -9,7 +9,9 @@ use crate::{
     Data, Effect, Planner, Restate, Result, Site, Tool,
     arguments::Arguments,
     tool::Row,
-    tools::{batch::*, clients::*, composites::*, crud::*, devices::*, meta::*, policies::*, simple::*, wlans::*},
+    tools::{
+        batch::*, clients::*, composites::*, crud::*, devices::*, meta::*, policies::*, reads::*, simple::*, wlans::*,
+    },
 };
 
 /// A tool call, read and checked.
@@ -164,7 +166,6 @@ fn crud(verb: &'static str, core: &'static [Kind]) -> impl Iterator<Item = Row> 
 tools! {
     reads {
         List => crud("list", &[Kind::Wlan, Kind::PortForward, Kind::FirewallPolicy]).chain([
-            on(Kind::Device, "list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core(),
             on(Kind::Network, "list_networks", "List the LANs, VLANs, WANs and VPNs: name, purpose, VLAN and subnet.").core(),
             on(Kind::Voucher, "list_vouchers", "List the hotspot vouchers, without their codes."),
             on(Kind::ContentFilter, "list_content_filters", "List the content filters: blocked categories and domains."),
@@ -173,6 +174,28 @@ tools! {
             on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
             on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
         ]),
+        ListDevices => [network("list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core()],
+        GetDevice => [network("get_device", "Show one device: load, uplink, firmware and update, ports, radios with channel use, outlets.").core()],
+        ListClients => [network("list_clients", "List the clients connected now, with how and where.").core()],
+        FindClients => [network("find_clients", "Search connected and past clients by MAC, IP or name.").core()],
+        GetClient => [network("get_client", "Show one client: its current connection and AP or switch, what was last known, and its settings. A last-known IP is no reservation.").core()],
+        GetHealth => [network("get_health", "Show the status and the device and client counts of each subsystem: WLAN, LAN, WAN, internet (www), VPN.").core()],
+        DiagnoseSite => [network("diagnose_site", "Check the site for problems: devices, uplinks, ports, Wi-Fi, DHCP, internet, alarms. Gives findings with evidence, and what it could not read.").core()],
+        ListEvents => [network("list_events", "List the controller's system log, newest first; by default the last 24 hours.").core()],
+        ListAlarms => [network("list_alarms", "List alarms (critical events), newest first; by default the last 30 days.")],
+        ListThreats => [network("list_threats", "List intrusion (IDS/IPS) and honeypot detections, newest first; by default the last 7 days.")],
+        AuditOpenPorts => [network("audit_open_ports", "List what is open to the internet, riskiest first: port forwards, UPnP mappings, VPN servers, and firewall rules or policies that allow the WAN in. An earlier block may still shadow one.")],
+        FindReferences => [network("find_references", "Find all configuration that mentions or uses an IP (also inside subnets, ranges and groups), a MAC or an object. Each hit has the tool, arguments and field that would change it, for unifi_batch.")],
+        GetTopology => [network("get_topology", "Show which device is plugged into which, as a tree or a Mermaid diagram, with or without clients.")],
+        GetSystemInfo => [network("get_system_info", "Show the controller's version, model, uptime and time zone, and whether an update waits.")],
+        GetWanStatus => [network("get_wan_status", "Show the internet connection: public IP, ISP, latency, and each WAN link's state and failover role.")],
+        ListTopTalkers => [network("list_top_talkers", "Rank clients by traffic (bandwidth used); by default over the last 24 hours.")],
+        GetClientSessions => [network("get_client_sessions", "List one client's past connections, newest first: when, how long and where; by default the last 7 days.")],
+        ListSpeedtests => [network("list_speedtests", "List the gateway's speed test results, newest first; by default the last 30 days.")],
+        ListRogueAps => [network("list_rogue_aps", "List the neighbouring Wi-Fi networks that the access points hear, rogue ones first; by default the last 24 hours.")],
+        ListDhcpLeases => [network("list_dhcp_leases", "List the static DHCP leases (fixed IP reservations), by address. unifi_list_clients has the addresses in use.")],
+        ListVpns => [network("list_vpns", "List the VPN servers, clients and site-to-site tunnels, without their keys.")],
+        ListBackups => [network("list_backups", "List the controller's automatic backups, newest first. It does not list those made by hand.")],
     }
     changes {
         Create => crud("create", &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([

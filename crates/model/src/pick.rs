@@ -39,10 +39,18 @@ impl Picker {
 }
 
 impl<'a> Picked<'a> {
+    fn parse<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
+        serde_json::from_str(self.members[self.picker.0.iter().position(|kept| *kept == name)?]?.get()).ok()
+    }
+
     /// A member that is a string.
     pub fn text(&self, name: &str) -> Option<Cow<'a, str>> {
-        let member = self.members[self.picker.0.iter().position(|kept| *kept == name)?]?;
-        serde_json::from_str::<Text>(member.get()).ok().map(|text| text.0)
+        self.parse::<Text>(name).map(|text| text.0)
+    }
+
+    /// A member, or null.
+    pub fn get(&self, name: &str) -> Value {
+        self.parse(name).unwrap_or_default()
     }
 
     /// The kept members as an object.

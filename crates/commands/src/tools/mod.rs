@@ -7,6 +7,7 @@ pub(crate) mod crud;
 pub(crate) mod devices;
 pub(crate) mod meta;
 pub(crate) mod policies;
+pub(crate) mod reads;
 pub(crate) mod simple;
 mod values;
 pub(crate) mod wlans;

@@ -1,0 +1,113 @@
+//! Gateways, switches and access points.
+
+use model::{Field as F, Kind, Ty, view};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::rows::{Listing, view_each, with};
+use crate::{Data, Paging, Result, Site};
+
+pub(super) const DEVICE: &[F] = &[
+    F::text("id").from("_id"),
+    F::new("mac", Ty::Mac),
+    F::text("name"),
+    F::text("type"),
+    F::text("model"),
+    F::text("version"),
+    F::text("ip"),
+    F::int("state"),
+    F::flag("adopted"),
+    F::flag("upgradable"),
+    F::int("uptime"),
+    F::int("num_sta"),
+];
+
+pub(super) const DETAIL: &[F] = &[
+    F::text("serial"),
+    F::text("upgrade_to_firmware"),
+    F::new("last_seen", Ty::Time),
+    F::flag("disabled"),
+    F::int("satisfaction"),
+    F::number("resources.cpu_percent").from("system-stats.cpu"),
+    F::number("resources.memory_percent").from("system-stats.mem"),
+    F::int("resources.memory_used").from("sys_stats.mem_used"),
+    F::int("resources.memory_total").from("sys_stats.mem_total"),
+    F::number("resources.loadavg_1").from("sys_stats.loadavg_1"),
+    F::number("resources.loadavg_5").from("sys_stats.loadavg_5"),
+    F::number("resources.loadavg_15").from("sys_stats.loadavg_15"),
+    F::number("resources.temperature").from("general_temperature"),
+    F::flag("resources.overheating").from("overheating"),
+    F::text("uplink.type"),
+    F::flag("uplink.up"),
+    F::new("uplink.uplink_mac", Ty::Mac),
+    F::text("uplink.uplink_device_name"),
+    F::int("uplink.uplink_remote_port"),
+    F::int("uplink.port_idx"),
+    F::int("uplink.speed"),
+    F::int("uplink.max_speed"),
+    F::flag("uplink.full_duplex"),
+];
+
+pub(super) const PORT: &[F] = &[
+    F::int("port_idx"),
+    F::text("name"),
+    F::flag("enable"),
+    F::flag("up"),
+    F::int("speed"),
+    F::flag("full_duplex"),
+    F::flag("is_uplink"),
+    F::flag("port_poe"),
+    F::text("poe_mode"),
+    F::number("poe_power"),
+    F::text("stp_state"),
+    F::int("rx_bytes"),
+    F::int("tx_bytes"),
+    F::int("rx_errors"),
+    F::int("tx_errors"),
+];
+
+pub(super) const RADIO: &[F] = &[
+    F::text("radio"),
+    F::int("channel"),
+    F::int("tx_power"),
+    F::int("num_sta"),
+    F::int("channel_use_percent").from("cu_total"),
+    F::int("own_rx_percent").from("cu_self_rx"),
+    F::int("own_tx_percent").from("cu_self_tx"),
+    F::int("satisfaction"),
+];
+
+const OUTLET: &[F] = &[F::int("index"), F::text("name"), F::flag("relay_state"), F::number("outlet_power")];
+const SENSOR: &[F] = &[F::text("name"), F::number("value")];
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListDevices {
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl ListDevices {
+    pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
+        let devices = Listing::legacy(site, "stat/device", &[DEVICE]).await?;
+        Ok(self.paging.page(devices.sorted()?, |row| view(DEVICE, &row.to_value())).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetDevice {
+    /// Id, MAC or name
+    device_id: String,
+}
+
+impl GetDevice {
+    pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
+        let device = site.find(Kind::Device, &self.device_id).await?;
+        let raw = device.raw();
+        let mut shown = view(DEVICE.iter().chain(DETAIL), raw);
+        shown["resources"]["temperatures"] = view_each(SENSOR, &raw["temperatures"]);
+        shown["ports"] = view_each(PORT, &raw["port_table"]);
+        shown["radios"] = view_each(RADIO, &raw["radio_table_stats"]);
+        shown["outlets"] = view_each(OUTLET, &raw["outlet_table"]);
+        Ok(Data { ids: vec![device.id.clone()], ..with(shown, device.view(false)).into() })
+    }
+}
