@@ -1,5 +1,6 @@
 //! Walks the tool table, so that a new tool is covered as soon as it has a row. It needs only an example.
 
+mod applications;
 mod example;
 mod network;
 
@@ -13,7 +14,7 @@ use simulator::Simulator;
 use crate::support::{Client, Home, confirmed, console_with, differences};
 
 fn examples() -> Vec<Example> {
-    [network::reads(), network::changes(), network::actions()].concat()
+    [network::reads(), network::changes(), network::actions(), applications::protect(), applications::access()].concat()
 }
 
 /// Each example of the tools that pass the test. A tool that needs no arguments is its own example.

@@ -112,6 +112,7 @@ impl<'a> Planner<'a> {
 
     /// Updates an object from a caller's values, with whatever must change along with them.
     pub(crate) async fn update(&mut self, object: &Arc<Object>, mut values: Fields) -> Result<Arc<Object>> {
+        self.site.check_served(object.kind, values.keys())?;
         self.resolve(object.kind, &mut values).await?;
         rules::complete(self, object.kind, Some(object), &mut values).await?;
         self.update_exactly(object, values).await
@@ -144,6 +145,7 @@ impl<'a> Planner<'a> {
     ) -> BoxFuture<'b, Result<Arc<Object>>> {
         Box::pin(async move {
             let kind = object.kind;
+            self.site.check_served(kind, values.keys())?;
             values.retain(|path, value| !object.has(path, value.clone()));
             check_writable(kind, &values)?;
             self.drop_unclearable(object, &mut values);
@@ -256,7 +258,8 @@ pub(crate) fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fi
 }
 
 fn take_switches(kind: Kind, values: &mut Fields) -> Fields {
-    let is_switch = |path: &str| kind.field(path).is_some_and(|field| field.switch.is_some());
+    let is_switch =
+        |path: &str| kind.field(path).is_some_and(|field| field.switch.is_some() || field.own_route.is_some());
     let (switches, rest) = std::mem::take(values).into_iter().partition(|(path, _)| is_switch(path));
     *values = rest;
     switches

@@ -71,6 +71,7 @@ impl Restate {
         found: Option<Arc<Object>>,
     ) -> Result<Option<Arc<Object>>> {
         let kind = change.kind;
+        planner.site.check_served(kind, change.after.keys())?;
         let is_implicit = kind.spec().lifecycle == Lifecycle::Implicit;
         match (change.op, change.action, found) {
             (Op::Create, ..) => {

@@ -168,7 +168,9 @@ impl Site {
                 kind.label()
             );
         }
-        if let Some(object) = only(kind, name, objects.iter().filter(|object| object.title() == name))? {
+        if let Some(object) =
+            only(kind, name, objects.iter().filter(|object| object.title() == name || object.key == name))?
+        {
             return Ok(object);
         }
         let builtin = |object: &&Arc<Object>| object.identity().builtin.is_some_and(|label| label == name);
@@ -211,6 +213,13 @@ impl Site {
             Op::Create | Op::Update => self.assume(after.clone()),
         }
         after
+    }
+
+    /// The object as the changes planned so far leave it, if any has touched it.
+    pub(crate) fn planned(&self, object: &Object) -> Option<Arc<Object>> {
+        let shelves = self.shelves();
+        let shelf = shelves.get(&object.kind).filter(|shelf| shelf.planned.contains(&object.id))?;
+        shelf.objects.iter().find(|planned| planned.id == object.id).cloned()
     }
 
     /// Shows an object that the controller does not hold, or not in this form.

@@ -10,7 +10,8 @@ use crate::{
     arguments::Arguments,
     tool::Row,
     tools::{
-        batch::*, clients::*, composites::*, crud::*, devices::*, meta::*, policies::*, reads::*, simple::*, wlans::*,
+        batch::*, cameras::*, clients::*, composites::*, crud::*, devices::*, doors::*, footage::*, meta::*,
+        policies::*, reads::*, simple::*, wlans::*,
     },
 };
 
@@ -109,6 +110,10 @@ fn network(name: &str, description: &str) -> Row {
     Row::new(Some(Module::Network), name, description)
 }
 
+fn protect(name: &str, description: &str) -> Row {
+    Row::new(Some(Module::Protect), name, description)
+}
+
 /// A tool that reaches other tools.
 fn reaching(name: &str, description: &str) -> Row {
     Row::new(None, name, description)
@@ -169,10 +174,21 @@ tools! {
             on(Kind::Network, "list_networks", "List the LANs, VLANs, WANs and VPNs: name, purpose, VLAN and subnet.").core(),
             on(Kind::Voucher, "list_vouchers", "List the hotspot vouchers, without their codes."),
             on(Kind::ContentFilter, "list_content_filters", "List the content filters: blocked categories and domains."),
+            on(Kind::Camera, "list_cameras", "List the cameras: name, state, recording and privacy mode.").core(),
+            on(Kind::Light, "list_lights", "List the floodlights, with their state and settings."),
+            on(Kind::Sensor, "list_sensors", "List the sensors: open or closed, motion, battery, temperature, humidity and light."),
+            on(Kind::Chime, "list_chimes", "List the chimes, and the doorbells that ring them."),
+            on(Kind::Door, "list_doors", "List the doors: locked or unlocked, open or closed.").core(),
+            on(Kind::DoorGroup, "list_door_groups", "List the groups of doors, buildings among them."),
+            on(Kind::AccessDevice, "list_devices", "List the door hubs and readers."),
+            on(Kind::AccessUser, "list_users", "List the people who can open doors, with their status and policies. Never shows a PIN or card number."),
+            on(Kind::AccessPolicy, "list_policies", "List the access policies, and the doors that each opens."),
+            on(Kind::Visitor, "list_visitors", "List the visitors: when they may come, and through which doors."),
         ]),
         Get => crud("get", &[]).chain([
             on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
             on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
+            on(Kind::Camera, "get_camera", "Show one camera with its settings, zones and what it supports."),
         ]),
         ListDevices => [network("list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core()],
         GetDevice => [network("get_device", "Show one device: load, uplink, firmware and update, ports, radios with channel use, outlets.").core()],
@@ -196,10 +212,18 @@ tools! {
         ListDhcpLeases => [network("list_dhcp_leases", "List the static DHCP leases (fixed IP reservations), by address. unifi_list_clients has the addresses in use.")],
         ListVpns => [network("list_vpns", "List the VPN servers, clients and site-to-site tunnels, without their keys.")],
         ListBackups => [network("list_backups", "List the controller's automatic backups, newest first. It does not list those made by hand.")],
+        GetSnapshot => [on(Kind::Camera, "get_snapshot", "Take a picture with a camera now. The log records who looked, and never the picture.").core()],
+        GetEventThumbnail => [protect("get_event_thumbnail", "Show the picture of an event that has ended. Needs a password login.")],
+        ListProtectEvents => [protect("list_events", "List motion, doorbell rings, detections and sensor events, newest first. Needs a password login.")],
+        ListSmartDetections => [protect("list_smart_detections", "List the people, vehicles, animals, packages and sounds that cameras detected, newest first. Needs a password login.")],
+        GetRecorder => [protect("get_system_info", "Show the recorder (NVR): version, storage and disks.")],
+        GetDoor => [on(Kind::Door, "get_door", "Show one door with its lock rule.")],
+        ListAccessEvents => [on(Kind::Door, "list_events", "List who was granted or refused entry at which door, newest first, with a count of each.")],
     }
     changes {
         Create => crud("create", &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([
             on(Kind::Network, "create_vlan", "Create a VLAN with its subnet and DHCP. On a /24, DHCP defaults to .100 to .200.").core(),
+            on(Kind::Visitor, "create_visitor", "Let a visitor open some doors for a time."),
         ]),
         CreatePolicy => crud("create", &[]).filter(|row| row.kind == Kind::FirewallPolicy),
         Update => crud("update", &[Kind::Wlan]).chain([
@@ -207,9 +231,13 @@ tools! {
             on(Kind::Client, "update_client", "Change a client's name, note, bandwidth group, network override, fixed IP or local DNS name.").core(),
             on(Kind::Setting, "update_settings", "Change one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
             on(Kind::ContentFilter, "update_content_filter", "Change a content filter's categories, lists, clients or networks."),
+            on(Kind::Camera, "update_camera", "Change a camera's microphone, LEDs, overlay, video mode, night vision, smart detections or recording."),
+            on(Kind::Light, "update_light", "Change a floodlight's name, mode, brightness or motion sensing, or force it on."),
+            on(Kind::Chime, "update_chime", "Change a chime's name, volume or doorbells."),
         ]),
         Delete => crud("delete", &[]).chain([
             on(Kind::Network, "delete_vlan", "Delete a VLAN. The preview lists what still refers to it."),
+            on(Kind::Visitor, "delete_visitor", "Delete a visitor, which ends their access."),
         ]),
         Set => [
             on(Kind::Device, "rename_device", "Rename an adopted device.").sets(&[("name", "name")]).core(),
@@ -219,7 +247,15 @@ tools! {
             on(Kind::Client, "unblock_client", "Let a blocked or quarantined client connect again.").fixes(&[("blocked", false)]).core(),
             on(Kind::Client, "delete_static_dhcp_lease", "Remove a client's fixed IP reservation, and its local DNS name with it.").fixes(&[("use_fixedip", false)]),
             on(Kind::Network, "set_vpn_enabled", "Turn a VPN server, client or tunnel on or off.").sets(&[("enabled", "enabled")]),
+            on(Kind::Camera, "rename_camera", "Rename a camera.").sets(&[("name", "name")]),
+            on(Kind::Camera, "set_camera_recording_mode", "Set when a camera records. Needs a password login.").sets(&[("mode", "recordingSettings.mode")]),
+            on(Kind::Camera, "set_camera_privacy_mode", "Mask a camera's picture, mute it and stop its recording, or put back what was there. Needs a password login.").sets(&[("enabled", "privacyMode")]),
+            on(Kind::AccessUser, "set_user_status", "Activate or deactivate a person's door access.").sets(&[("status", "status")]),
+            on(Kind::AccessUser, "set_user_policies", "Replace a person's access policies with this list; an empty one removes them all.").sets(&[("policy_ids", "access_policy_ids")]),
         ],
+        SetMotionSensitivity => [on(Kind::Camera, "set_motion_sensitivity", "Set the sensitivity of all of a camera's motion zones. Needs a password login.")],
+        ProvisionCamera => [on(Kind::Camera, "provision_camera", "Set a camera's recording mode, motion sensitivity, retention and privacy mode. All or nothing. Needs a password login.")],
+        SetDoorLockRule => [on(Kind::Door, "set_door_lock_rule", "Keep a door locked or unlocked, unlock it for some minutes (custom), or reset it to its schedule. lock_early ends a scheduled unlock, and lock_now any unlock.")],
         RenameDevices => [on(Kind::Device, "rename_devices", "Rename many devices as one plan.")],
         SetPorts => [on(Kind::Device, "set_ports", "Change switch ports: name, profile, VLANs, PoE, on or off. Other ports and settings stay as they are.").core()],
         SetRadio => [on(Kind::Device, "set_radio", "Change one radio of an access point: channel, width, transmit power or minimum RSSI.")],
@@ -248,6 +284,9 @@ tools! {
             network("create_vouchers", "Create hotspot vouchers. Their codes are shown once, in this answer, and never logged.").does(Action::CreateVouchers),
             network("run_speedtest", "Start a speed test on the gateway. unifi_list_speedtests shows the result after about a minute.").does(Action::Speedtest),
             network("create_backup", "Make a backup file on the controller, which replaces the last one made by hand.").does(Action::CreateBackup),
+            on(Kind::Camera, "reboot_camera", "Reboot a camera, which records nothing meanwhile. Needs a password login.").does(Action::Reboot),
+            on(Kind::Camera, "goto_ptz_preset", "Move a PTZ camera to a preset position. Needs an API key.").does(Action::GotoPreset),
+            on(Kind::Door, "unlock_door", "Unlock a door for a moment. Sent once, and never retried.").does(Action::Unlock),
         ],
         PowerCyclePort => [on(Kind::Device, "power_cycle_port", "Cut a PoE port's power for a moment, which restarts what it feeds.").core()],
     }

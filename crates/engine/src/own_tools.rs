@@ -121,6 +121,12 @@ impl Core {
         self.log.unseal(record).map_err(Stop::failed)?;
         let outcome = record.outcome.unwrap_or(Outcome::Unknown);
         let restate = Restate::inverse_of(record.undoable(), record.refs.clone());
+        if let Some(opening) = restate.changes.iter().find(|change| change.opens_door()) {
+            return Err(Stop::failed(format!(
+                "going back to the earlier {} would open it, which undo never does. Use access_set_door_lock_rule.",
+                opening.subject()
+            )));
+        }
         match restate.changes.is_empty() {
             false => Ok(restate),
             true if outcome != Outcome::Previewed && record.changes.iter().any(|change| change.op == Op::Action) => {

@@ -20,6 +20,11 @@ pub enum Action {
     CreateVouchers,
     RevokeVoucher,
     CreateBackup,
+    Reboot,
+    GotoPreset,
+    Unlock,
+    LockEarly,
+    LockNow,
 }
 
 /// How an action is sent.
@@ -27,6 +32,10 @@ pub enum Action {
 pub enum ActionRoute {
     /// `POST cmd/{manager}` with `cmd`, the subject and the action's parameters.
     Manager { manager: &'static str, cmd: &'static str, subject: Subject },
+    /// `POST` to this path under the camera's, with the parameters as further steps.
+    Camera(&'static str),
+    /// `PUT` to this path under the door's, with this `type` if any.
+    Door(&'static str, Option<&'static str>),
 }
 
 /// How a manager command names its object.
@@ -55,6 +64,11 @@ impl Action {
             Self::CreateVouchers => ("create vouchers on", manager("hotspot", "create-voucher", Subject::None)),
             Self::RevokeVoucher => ("revoke", manager("hotspot", "delete-voucher", Subject::Id)),
             Self::CreateBackup => ("back up", manager("backup", "backup", Subject::None)),
+            Self::Reboot => ("reboot", ActionRoute::Camera("reboot")),
+            Self::GotoPreset => ("move", ActionRoute::Camera("ptz/goto")),
+            Self::Unlock => ("unlock", ActionRoute::Door("unlock", None)),
+            Self::LockEarly => ("end the scheduled unlock of", ActionRoute::Door("lock_rule", Some("lock_early"))),
+            Self::LockNow => ("lock", ActionRoute::Door("lock_rule", Some("lock_now"))),
         }
     }
 
@@ -90,6 +104,7 @@ impl Action {
             Self::CreateBackup => {
                 const { &[F::new("days", Ty::Int(0, 365)).initially("0").about("Of statistics; 0 is settings only")] }
             }
+            Self::GotoPreset => const { &[F::new("slot", Ty::Int(-1, 99)).required().about("From 0; -1 is home")] },
             _ => &[],
         }
     }

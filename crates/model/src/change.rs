@@ -110,6 +110,16 @@ impl Change {
         self.kind == Kind::FirewallPolicyOrder && self.before == self.after
     }
 
+    /// Whether this unlocks a door, for a moment or by a rule. Undo never makes such a change, and replay only if asked.
+    pub fn opens_door(&self) -> bool {
+        let opens = |(path, value): (&String, &Value)| match path.as_str() {
+            "type" => *value == "keep_unlock" || *value == "custom",
+            "unlocked_by_schedule" => *value == true,
+            _ => !value.is_null(),
+        };
+        self.action == Some(Action::Unlock) || (self.kind == Kind::DoorLockRule && self.after.iter().any(opens))
+    }
+
     /// Whether a secret is replaced or removed, which the inverse would need.
     pub fn loses_secret(&self) -> bool {
         self.before.iter().any(|(path, value)| {

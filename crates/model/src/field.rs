@@ -12,6 +12,13 @@ pub struct Switch {
     pub off: &'static str,
 }
 
+/// Protect has two APIs, each opened by one sort of credential, and some things are in only one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    Password,
+    ApiKey,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     /// The name in changes and answers; dots step into objects.
@@ -31,6 +38,13 @@ pub struct Field {
     pub derived: bool,
     /// Ignored by the controller unless `setting_preference` is `manual`.
     pub auto_owned: bool,
+    /// Follows from other fields, so callers never give it.
+    pub implied: bool,
+    /// A secret of which a read shows only whether there is one.
+    pub hashed: bool,
+    pub needs: Option<Needs>,
+    /// Written by a request of its own, to this path under the object's.
+    pub own_route: Option<&'static str>,
     /// The settings sections that have this field; empty for other kinds.
     pub sections: &'static [&'static str],
     pub switch: Option<Switch>,
@@ -60,6 +74,10 @@ impl Field {
             brief: false,
             derived: false,
             auto_owned: false,
+            implied: false,
+            hashed: false,
+            needs: None,
+            own_route: None,
             sections: &[],
             switch: None,
             absent: None,
@@ -87,7 +105,22 @@ impl Field {
         Self::new(name, Ty::Choice(choices))
     }
 
-    flags!(required, selector, brief, derived, auto_owned);
+    flags!(required, selector, brief, derived, auto_owned, implied, hashed);
+
+    pub const fn needs_password(mut self) -> Self {
+        self.needs = Some(Needs::Password);
+        self
+    }
+
+    pub const fn needs_api_key(mut self) -> Self {
+        self.needs = Some(Needs::ApiKey);
+        self
+    }
+
+    pub const fn own_route(mut self, path: &'static str) -> Self {
+        self.own_route = Some(path);
+        self
+    }
 
     pub const fn read_only(mut self) -> Self {
         self.writable = false;
@@ -155,7 +188,11 @@ impl Field {
 
     /// Whether two values mean the same. An unset field equals its clearing value.
     pub fn same(&self, a: &Value, b: &Value) -> bool {
-        let filled = |value: &Value| match value.is_null() || *value == "" {
+        let is_blank = |value: &Value| value.is_null() || *value == "";
+        if self.hashed {
+            return is_blank(a) == is_blank(b);
+        }
+        let filled = |value: &Value| match is_blank(value) {
             true => self.clearing().unwrap_or_default(),
             false => value.clone(),
         };
@@ -172,7 +209,7 @@ fn literal(text: &str) -> Value {
 }
 
 /// Sets the member at a dotted path, making objects on the way. `None` removes it.
-pub(crate) fn put(object: &mut Value, path: &str, value: Option<Value>) {
+pub fn put(object: &mut Value, path: &str, value: Option<Value>) {
     if !object.is_object() {
         *object = Map::new().into();
     }

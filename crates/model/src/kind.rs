@@ -1,6 +1,7 @@
 //! Resource kinds. Everything that differs between them is data in a [`KindSpec`].
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::VariantArray;
 
 use crate::{Field, Ty, kinds::*};
@@ -44,6 +45,12 @@ pub enum Storage {
     Settings,
     /// Derived from the policies, and written through the official API.
     PolicyOrder,
+    /// A Protect collection at this path. A PATCH merges at every depth.
+    Protect(&'static str),
+    /// An Access collection at this path, read in pages. A PUT merges.
+    Access(&'static str),
+    /// One for each door, under the door's own path.
+    LockRules,
     /// Only ever the subject of an action.
     None,
 }
@@ -70,6 +77,8 @@ pub struct KindSpec {
     pub id: &'static str,
     /// The field that holds the natural key.
     pub key: &'static str,
+    /// Adds the members that follow from others, for a kind whose key or name is not one field.
+    pub derive: Option<fn(&mut Value)>,
     /// Fields that tell objects of one key apart.
     pub within: &'static [&'static str],
     /// The member that labels built-in objects.
@@ -93,6 +102,7 @@ impl KindSpec {
             lifecycle: Lifecycle::Managed,
             id: "_id",
             key: "name",
+            derive: None,
             within: &[],
             builtin: "attr_hidden_id",
             id_argument,
@@ -148,6 +158,17 @@ kinds! {
     Setting => SETTING,
     Device => DEVICE,
     Voucher => VOUCHER,
+    Camera => CAMERA,
+    Light => LIGHT,
+    Sensor => SENSOR,
+    Chime => CHIME,
+    Door => DOOR,
+    DoorLockRule => DOOR_LOCK_RULE,
+    DoorGroup => DOOR_GROUP,
+    AccessDevice => ACCESS_DEVICE,
+    AccessPolicy => ACCESS_POLICY,
+    AccessUser => ACCESS_USER,
+    Visitor => VISITOR,
 }
 
 impl Kind {
@@ -163,7 +184,11 @@ impl Kind {
 
     /// The kind whose deny patterns and filters also cover this one.
     pub fn family(self) -> Self {
-        if self == Self::FirewallPolicyOrder { Self::FirewallPolicy } else { self }
+        match self {
+            Self::FirewallPolicyOrder => Self::FirewallPolicy,
+            Self::DoorLockRule => Self::Door,
+            _ => self,
+        }
     }
 
     /// The field at a flat path, such as `name` or `port_overrides[5].poe_mode`.

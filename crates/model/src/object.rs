@@ -24,7 +24,8 @@ pub struct Object {
 }
 
 impl Object {
-    pub fn new(kind: Kind, raw: Value) -> Self {
+    pub fn new(kind: Kind, mut raw: Value) -> Self {
+        kind.spec().derive.into_iter().for_each(|derive| derive(&mut raw));
         let object = Self::named(kind, |member| raw[member].as_str().map(str::to_owned));
         Self { raw: raw.into(), ..object }
     }
@@ -111,7 +112,7 @@ impl Object {
     /// Every writable field that is set, by flat path: what it takes to make this object again.
     pub fn fields(&self) -> Fields {
         let mut fields = Fields::new();
-        for field in self.modelled().filter(|field| field.writable) {
+        for field in self.modelled().filter(|field| field.writable && !field.hashed) {
             if let Ty::Keyed([_, members @ ..]) = field.ty {
                 for (key, element) in self.elements(field.name) {
                     fields

@@ -17,7 +17,7 @@ pub enum Ty {
     /// A whole number in the range, or `"auto"`.
     IntOrAuto(i64, i64),
     Number,
-    /// Epoch seconds or milliseconds, read as RFC 3339.
+    /// Epoch seconds or milliseconds, read as RFC 3339. Callers may give either form.
     Time,
     Choice(&'static [&'static str]),
     Ipv4,
@@ -86,7 +86,8 @@ impl Ty {
             Self::Time => {
                 // Seconds would not reach this size for three thousand years.
                 let millis = |time: i64| if time < 100_000_000_000 { time * 1000 } else { time };
-                json!(integer(raw).filter(|time| *time > 0).map(millis).and_then(Timestamp::from_millis))
+                let counted = integer(raw).filter(|time| *time > 0).map(millis).and_then(Timestamp::from_millis);
+                json!(counted.or_else(|| raw.as_str()?.parse().ok()))
             }
             Self::Mac | Self::MacOf(_) => {
                 raw.as_str().and_then(|text| text.parse::<Mac>().ok()).map(|mac| mac.to_string()).into()
@@ -135,7 +136,14 @@ impl Ty {
                 return Ok("auto".into());
             }
             Self::IntOrAuto(min, max) => (whole(min, max), format!("\"auto\" or a number from {min} to {max}")),
-            Self::Number | Self::Time => (number(given).map(Value::from), "a number".into()),
+            Self::Number => (number(given).map(Value::from), "a number".into()),
+            Self::Time => {
+                // A span such as 2h would mean two hours ago, and a date alone leaves the hour to guesswork.
+                let typed = || Timestamp::parse_typed(&trimmed().filter(|text| text.contains(':'))?).ok();
+                let seconds = integer(given).or_else(|| Some(typed()?.millis() / 1000));
+                let time = Some(self.read(&seconds.into())).filter(|time| !time.is_null());
+                (time, "a date and time such as 2027-01-02T09:00:00+01:00".into())
+            }
             Self::Choice(choices) => {
                 let chosen =
                     trimmed().and_then(|text| choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)));

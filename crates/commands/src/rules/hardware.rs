@@ -66,7 +66,7 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
     Ok(())
 }
 
-pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
+pub(super) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
     match action {
         Action::Adopt if object.has("adopted", true) => refuse!("{} is already adopted.", subject(object)),
         Action::Adopt => return Ok(()),

@@ -1,5 +1,7 @@
 //! What particular kinds need beyond their tables: defaults that depend on the site, clashes, and warnings.
 
+mod cameras;
+mod doors;
 mod firewall;
 mod hardware;
 mod networks;
@@ -8,11 +10,13 @@ mod wlans;
 mod zones;
 
 use futures::future::BoxFuture;
-use model::{Fields, Kind, Object, Op, Ty};
+use model::{Action, Fields, Kind, Object, Op, Ty};
 use serde_json::Value;
 
+pub(crate) use cameras::require_connected;
+pub(crate) use doors::require_hub;
 pub(crate) use firewall::warn_if_shadowed;
-pub(crate) use hardware::{check_action, is_uplink, port};
+pub(crate) use hardware::{is_uplink, port};
 pub(crate) use networks::{is_local, subnet};
 pub(crate) use zones::{Role, follows_by_itself, zone_of, zone_with_role};
 
@@ -33,6 +37,8 @@ pub(crate) async fn complete(
         Kind::FirewallRule => firewall::complete_rule(planner.site, &mut draft).await,
         Kind::FirewallPolicy => firewall::complete_policy(&mut draft),
         Kind::FirewallZone => zones::complete(&draft),
+        Kind::Camera => cameras::complete(&mut draft),
+        Kind::Visitor => doors::complete_visitor(&draft),
         Kind::PortForward => {
             firewall::complete_forward(&mut draft);
             Ok(())
@@ -85,6 +91,13 @@ pub(crate) fn prepare<'a>(
             Kind::Route => routing::check_route(&edit),
             Kind::DnsRecord => routing::check_dns_record(&edit),
             Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
+            Kind::Camera => cameras::prepare(planner, &edit),
+            Kind::DoorLockRule => doors::prepare_lock_rule(planner, &edit),
+            Kind::Visitor => doors::prepare_visitor(planner, &edit),
+            Kind::AccessUser => {
+                doors::advise_on_user(planner, &edit);
+                Ok(())
+            }
             Kind::Setting if edit.touches(&["upnp_enabled"]) && after.has("upnp_enabled", true) => {
                 planner.warn("UPnP lets any local device open ports to the internet.");
                 Ok(())
@@ -92,6 +105,14 @@ pub(crate) fn prepare<'a>(
             _ => Ok(()),
         }
     })
+}
+
+pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
+    match object.kind {
+        Kind::Camera => cameras::check_action(planner.site, action, object),
+        Kind::Door => doors::check_action(planner, action, object),
+        _ => hardware::check_action(planner, action, object),
+    }
 }
 
 /// Under `setting_preference: auto` a controller acknowledges some fields and stores its own values instead.
@@ -110,7 +131,11 @@ pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
     if object.kind == Kind::Client {
         return planner.warn("The controller forgets this client, with its history, which undo cannot bring back.");
     }
-    let is_modelled = |member: &str| object.modelled().any(|field| field.source.split('.').next() == Some(member));
+    let spec = object.kind.spec();
+    let is_modelled = |member: &str| {
+        let mut kept = object.modelled().filter(|field| !field.hashed);
+        [spec.id, "key"].contains(&member) || kept.any(|field| field.source.split('.').next() == Some(member))
+    };
     let is_blank = |value: &Value| {
         Ty::Json.same(value, &Value::Null) || *value == "" || value.as_array().is_some_and(Vec::is_empty)
     };

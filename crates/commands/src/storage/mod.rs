@@ -1,11 +1,18 @@
 //! Where each kind lives on a controller: the requests that read it, and the requests that would write it.
 
+mod access;
+mod lock_rules;
 mod order;
+mod privacy;
+mod protect;
 mod read;
 mod sites;
 mod write;
 
+pub(crate) use access::pages as access_pages;
+pub(crate) use lock_rules::lock_rule;
 pub(crate) use order::{ORDER_NEEDS_KEY, policy_order, policy_orders};
+pub(crate) use privacy::whole_picture;
 pub(crate) use read::{is_cut_short, mac_named, read_all, read_by_mac};
 pub use read::{lags, read_again};
 pub use sites::{SiteRow, site_id, site_named, sites};

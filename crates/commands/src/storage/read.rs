@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use controller::{Reply, Request};
 use model::{Kind, Mac, Object, Picker, Storage};
-use serde_json::{json, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
+use super::{access, lock_rules, protect};
 use crate::{Error, Result, Site};
 
 /// `rest/user` stops at this many rows without saying so.
@@ -34,6 +35,12 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
         Storage::Devices => Request::get(site.legacy(), "stat/device"),
         Storage::Clients => Request::get(site.legacy(), "rest/user"),
         Storage::Settings => Request::get(site.legacy(), "get/setting"),
+        Storage::Protect(path) => {
+            let rows: Vec<Value> = site.read(Request::get(site.protect(), path)).await?.data()?;
+            return Ok(rows.into_iter().map(|raw| protect::object(site, kind, raw)).collect());
+        }
+        Storage::Access(path) => return access::read_all(site, kind, path).await,
+        Storage::LockRules => return lock_rules::read_all(site).await,
         Storage::PolicyOrder | Storage::None => return Ok(Vec::new()),
     };
     let mut objects = match site.read(request).await.and_then(|reply| objects(kind, &reply)) {
@@ -101,8 +108,21 @@ pub(crate) async fn mac_named(site: &Site, kind: Kind, name: &str) -> Result<Opt
 pub async fn read_again(site: &Site, object: &Object) -> Result<Option<Arc<Object>>> {
     let site = site.fresh();
     let kind = object.kind;
-    match model::is_placeholder(&object.id) || kind.is_keyed_by_mac() || kind == Kind::FirewallPolicyOrder {
-        true => site.by_identity(&object.identity()).await,
-        false => site.by_id(kind, &object.id).await,
+    let by_id = async |request: Request| Ok(site.read(request.segment(&object.id)).await?.data()?);
+    let read: Result<Object> = match kind.spec().storage {
+        _ if model::is_placeholder(&object.id) => return site.by_identity(&object.identity()).await,
+        Storage::Protect(path) => {
+            by_id(Request::get(site.protect(), path)).await.map(|raw| protect::object(&site, kind, raw))
+        }
+        Storage::Access(path) => by_id(access::get(kind, path)).await.map(|raw| access::object(kind, raw)),
+        Storage::LockRules => lock_rules::lock_rule(&site, object).await,
+        Storage::Devices | Storage::Clients | Storage::PolicyOrder => {
+            return site.by_identity(&object.identity()).await;
+        }
+        _ => return site.by_id(kind, &object.id).await,
+    };
+    match read {
+        Err(Error::Controller(error)) if error.is_not_found() => Ok(None),
+        read => Ok(Some(Arc::new(read?))),
     }
 }

@@ -1,10 +1,10 @@
 //! The request that would make a change.
 
-use controller::{Reply, Request};
+use controller::{Api, Reply, Request};
 use model::{Action, ActionRoute, Change, Fields, Kind, Object, Op, Storage, Subject};
 use serde_json::{Map, Value, json};
 
-use super::order::ordering_request;
+use super::{access, lock_rules, order::ordering_request, protect};
 use crate::{Result, Site, error::refuse};
 
 /// Members that the controller gives, and refuses or misuses in a create.
@@ -35,6 +35,9 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
         Storage::Clients => (site.legacy(), "rest/user"),
         Storage::Settings => (site.legacy(), "set/setting"),
         Storage::PolicyOrder => return ordering_request(site, &after).await,
+        Storage::Protect(path) => return Ok(protect::patch(site, path, change, &after)),
+        Storage::Access(path) => return Ok(access::write(path, change, &after)),
+        Storage::LockRules => return Ok(lock_rules::write(&after)),
         Storage::None => refuse!("a {} cannot be written.", spec.label),
     };
     Ok(match (change.op, spec.storage) {
@@ -57,7 +60,17 @@ fn command_request(site: &Site, change: &Change) -> Option<Request> {
         }
         _ => return None,
     };
-    let ActionRoute::Manager { manager, cmd, subject } = route;
+    let (manager, cmd, subject) = match route {
+        ActionRoute::Manager { manager, cmd, subject } => (manager, cmd, subject),
+        ActionRoute::Camera(path) => {
+            let request = Request::post(site.protect(), "cameras").segment(&change.id).path(path);
+            return Some(parameters.values().fold(request, |request, value| request.segment(&value.to_string())));
+        }
+        ActionRoute::Door(path, rule) => {
+            let body = rule.map_or(json!({}), |rule| json!({"type": rule}));
+            return Some(Request::put(Api::Access, "doors").segment(&change.id).path(path).json(body));
+        }
+    };
     let mut body = parameters;
     body.insert("cmd".into(), cmd.into());
     body.extend(match subject {

@@ -39,6 +39,7 @@ impl List {
             object.view(true)
         });
         add_names(site, &mut page, &shown, true).await;
+        site.note_unserved(&mut page, self.kind.spec().fields.iter().filter(|field| field.brief));
         Ok(page.into())
     }
 }
@@ -103,6 +104,7 @@ impl Get {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
         let object = site.find(self.0.kind, &self.0.name).await?;
         let (mut view, ids) = (object.view(false), vec![object.id.clone()]);
+        site.note_unserved(&mut view, object.modelled());
         add_names(site, &mut view, &[object], false).await;
         Ok(Data { ids, ..view.into() })
     }

@@ -1,10 +1,13 @@
 //! Each tool's arguments, and its own reading or planning.
 
 pub(crate) mod batch;
+pub(crate) mod cameras;
 pub(crate) mod clients;
 pub(crate) mod composites;
 pub(crate) mod crud;
 pub(crate) mod devices;
+pub(crate) mod doors;
+pub(crate) mod footage;
 pub(crate) mod meta;
 pub(crate) mod policies;
 pub(crate) mod reads;

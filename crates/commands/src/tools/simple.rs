@@ -1,6 +1,6 @@
 //! Tools that are nothing but a table row: set some fields of one object, or act on one.
 
-use model::{Action, Field, Fields, Kind, Storage};
+use model::{Action, Field, Fields, Kind, Storage, Ty};
 use serde_json::Value;
 
 use super::{
@@ -39,7 +39,9 @@ impl Arguments for Set {
         let mut values: Fields =
             row.fixes.iter().map(|(path, flag)| ((*path).to_owned(), Value::from(*flag))).collect();
         for (name, field, _) in settable(row) {
-            let value = arguments.get(name).map(|given| checked(name, &field.required(), given)).transpose()?;
+            // An empty list is a value like any other; empty text is a slip.
+            let strict = if matches!(field.ty, Ty::List(_)) { *field } else { field.required() };
+            let value = arguments.get(name).map(|given| checked(name, &strict, given)).transpose()?;
             values.extend(value.map(|value| (field.name.into(), value)));
         }
         if values.is_empty() {

@@ -130,7 +130,10 @@ pub(super) fn values<'a>(kind: Kind, given: impl IntoIterator<Item = (&'a str, &
 
 /// The fields that `updates` may hold. Ports and radios have tools of their own.
 fn updatable(kind: Kind) -> impl Iterator<Item = &'static Field> {
-    kind.spec().fields.iter().filter(|field| field.writable && field.name != "mac" && !matches!(field.ty, Ty::Keyed(_)))
+    kind.spec()
+        .fields
+        .iter()
+        .filter(|field| field.writable && !field.implied && field.name != "mac" && !matches!(field.ty, Ty::Keyed(_)))
 }
 
 /// Its members are described, not declared, because some models fill in every declared member.

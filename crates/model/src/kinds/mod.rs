@@ -1,14 +1,18 @@
 //! The kind tables. Field names, choices and ranges are the controller's own.
 
+mod access;
 mod firewall;
 mod hardware;
 mod networks;
+mod protect;
 mod routing;
 mod settings;
 
+pub(crate) use access::*;
 pub(crate) use firewall::*;
 pub(crate) use hardware::*;
 pub(crate) use networks::*;
+pub(crate) use protect::*;
 pub(crate) use routing::*;
 pub(crate) use settings::*;
 

@@ -19,6 +19,7 @@ pub(crate) use devices::{GetDevice, ListDevices};
 pub(crate) use diagnosis::DiagnoseSite;
 pub(crate) use events::{ListAlarms, ListEvents, ListThreats};
 pub(crate) use exposure::AuditOpenPorts;
+pub(super) use period::Period;
 pub(crate) use references::FindReferences;
 pub(crate) use statistics::{GetClientSessions, ListRogueAps, ListSpeedtests, ListTopTalkers};
 pub(crate) use status::{GetHealth, GetSystemInfo, GetWanStatus};

@@ -11,7 +11,7 @@ use crate::{Error, Paging, Result, error::refuse};
 const HOUR_MS: i64 = 3_600_000;
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Period {
+pub(crate) struct Period {
     /// Such as 2h, 7d, yesterday or 2027-01-02T13:00Z
     since: Option<String>,
     /// Default now
@@ -19,7 +19,7 @@ pub(super) struct Period {
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub(super) struct Span {
+pub(crate) struct Span {
     pub since: Timestamp,
     pub until: Timestamp,
 }
@@ -61,6 +61,15 @@ impl Span {
         rows.retain(|row| self.holds(&row[time_field]));
         newest_first(&mut rows, time_field);
         rows
+    }
+
+    /// A page for when the controller gave only its newest rows, if `cut_at` says how many.
+    pub fn page_of_newest(self, paging: Paging, rows: Vec<Value>, cut_at: Option<usize>) -> Value {
+        let mut page = self.page(paging, rows);
+        if let Some(count) = cut_at {
+            page["incomplete"] = format!("Only the newest {count} events were read. Ask for a shorter period.").into();
+        }
+        page
     }
 
     /// A page that says which period it covers.

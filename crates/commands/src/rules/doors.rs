@@ -1,0 +1,71 @@
+//! Doors, and the people who may open them.
+
+use model::{Action, Object, Timestamp};
+
+use super::{Draft, Edit, subject};
+use crate::{Planner, Result, error::refuse};
+
+pub(crate) fn require_hub(door: &Object) -> Result<()> {
+    if door.get("is_bind_hub") == false {
+        refuse!("{} is wired to no hub, so nothing can move its lock. Bind it in Access first.", subject(door));
+    }
+    Ok(())
+}
+
+pub(super) fn check_action(planner: &mut Planner<'_>, action: Action, door: &Object) -> Result<()> {
+    if action == Action::Unlock {
+        planner.warn(format!("This opens {} for whoever is standing there.", subject(door)));
+    }
+    require_hub(door)
+}
+
+pub(super) fn prepare_lock_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (rule, door) = (edit.after, model::printable(edit.after.title()));
+    let opens = |rule: &Object| rule.has("type", "keep_unlock") || rule.has("type", "custom");
+    match rule.text("type").as_str() {
+        "custom" if !edit.is_set("interval") => refuse!("a custom rule needs `interval`. Give it in minutes."),
+        "custom" => planner.warn(format!("Door '{door}' is open to anyone for {} minutes.", rule.get("interval"))),
+        "keep_unlock" => planner.warn(format!("Door '{door}' is open to anyone until the rule is reset.")),
+        "keep_lock" => planner.warn(format!("Door '{door}' stays locked, whatever its schedule says.")),
+        _ => planner.warn(format!("Door '{door}' follows its unlock schedule again, if it has one.")),
+    }
+    if edit.before.is_some_and(|before| opens(before) || before.has("unlocked_by_schedule", true)) {
+        planner.warn("The door is unlocked now. Undo never opens a door, so it will not take this back.");
+    }
+    Ok(())
+}
+
+pub(super) fn advise_on_user(planner: &mut Planner<'_>, edit: &Edit<'_>) {
+    let user = edit.after;
+    if edit.touches(&["status"]) && user.has("status", "DEACTIVATED") {
+        planner.warn(format!("No card or PIN of {} opens any door from now on.", subject(user)));
+    }
+    if edit.touches(&["access_policy_ids"]) && !edit.is_set("access_policy_ids") {
+        planner.warn(format!("This takes every policy from {}. A user group may still give some.", subject(user)));
+    }
+}
+
+pub(super) fn complete_visitor(draft: &Draft<'_>) -> Result<()> {
+    if draft.given("door_ids").or(draft.given("door_group_ids")).is_none() {
+        refuse!("no door is named. Give `door_ids` or `door_group_ids`.");
+    }
+    let is_pin = |pin: &str| pin.len() >= 4 && pin.bytes().all(|byte| byte.is_ascii_digit());
+    if draft.given("pin_code").is_some_and(|pin| !pin.as_str().is_some_and(is_pin)) {
+        refuse!("`pin_code` must be four or more digits. Correct it and call again.");
+    }
+    Ok(())
+}
+
+pub(super) fn prepare_visitor(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    if !edit.touches(&["start_time", "end_time"]) {
+        return Ok(());
+    }
+    let [start, end] = ["start_time", "end_time"].map(|path| edit.after.text(path).parse::<Timestamp>().ok());
+    if end <= start {
+        refuse!("`end_time` is not after `start_time`. Correct one of them.");
+    }
+    if end < Some(Timestamp::now()) {
+        planner.warn(format!("The visit of {} is already over.", subject(edit.after)));
+    }
+    Ok(())
+}
