@@ -1,11 +1,12 @@
 //! Prints the calls that a query finds, in words, as JSON or as CSV.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
+use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use audit::{Entry, Filter};
+use audit::{Filter, Query};
 use clap::Args;
-use replay::review::{Table, Timeline};
+use replay::review::{CSV_HEADER, Passage, Timeline, csv_rows};
 
 use crate::logs::{Logs, warn_of};
 
@@ -21,33 +22,39 @@ pub struct Format {
     csv: bool,
 }
 
+type Out = BufWriter<StdoutLock<'static>>;
+
 impl Format {
     /// Returns how many calls there were.
     pub fn print(&self, logs: &Logs, filter: &Filter) -> Result<u64> {
-        let mut query = logs.open()?.query(filter)?.lenient();
-        let mut count = 0;
-        let mut for_each = |print: &mut dyn FnMut(&Entry) -> io::Result<()>| -> Result<()> {
-            while let Some(mut entry) = query.next().transpose()? {
-                entry.record.changes.retain(|change| query.is_about(change));
-                print(&entry)?;
-                count += 1;
-            }
-            Ok(())
-        };
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-        if self.csv {
-            let mut table = Table::new(&mut out)?;
-            for_each(&mut |entry| table.write(&entry.record))?;
-            table.finish()?;
-        } else if self.json {
-            for_each(&mut |entry| writeln!(out, "{}", entry.line()))?;
+        let reader = logs.open()?;
+        if self.json {
+            let lines = reader.query_map(filter, |record, json| [&record.line(json), "\n"].concat())?;
+            print_each("", lines, |line, out| out.write_all(line.as_bytes()))
+        } else if self.csv {
+            let rows = reader.query_map(filter, |record, _| csv_rows(&record))?;
+            print_each(CSV_HEADER, rows, |rows, out| out.write_all(rows.as_bytes()))
         } else {
-            let mut timeline =
-                Timeline::new(anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never);
-            for_each(&mut |entry| timeline.write(&entry.record, &mut out))?;
+            let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+            let passages = reader.query_map(filter, move |record, _| Passage::new(&record, colour))?;
+            let mut timeline = Timeline::default();
+            print_each("", passages, |passage, out| timeline.write(&passage, out))
         }
-        out.flush()?;
-        warn_of(query.passed_over());
-        Ok(count)
     }
+}
+
+fn print_each<T: Send + 'static>(
+    header: &str,
+    mut query: Query<T>,
+    mut print: impl FnMut(T, &mut Out) -> io::Result<()>,
+) -> Result<u64> {
+    let (mut out, mut count) = (BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock()), 0);
+    out.write_all(header.as_bytes())?;
+    for item in &mut query {
+        print(item?, &mut out)?;
+        count += 1;
+    }
+    out.flush()?;
+    warn_of(query.passed_over());
+    Ok(count)
 }

@@ -34,7 +34,7 @@ pub fn run(args: ShowArgs) -> Result<ExitCode> {
     };
     let mut out = io::stdout().lock();
     match args.json {
-        true => writeln!(out, "{}", entry.line())?,
+        true => writeln!(out, "{}", entry.record.line(&entry.json))?,
         false => write_detail(&entry, entry.integrity(args.key.read()?.as_ref()), &mut out)?,
     }
     Ok(ExitCode::SUCCESS)

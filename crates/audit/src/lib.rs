@@ -8,6 +8,7 @@ mod record;
 mod scrub;
 mod seal;
 mod verify;
+mod words;
 mod write;
 
 pub use chain::{Chain, Integrity};

@@ -24,5 +24,5 @@ pub use outcome::{DeniedBy, Outcome};
 pub use pick::{Picked, Picker};
 pub use secret::{SCRUBBED, Secret, holds_marker};
 pub use text::{nearest, printable, show};
-pub use timestamp::Timestamp;
+pub use timestamp::{LocalTime, Timestamp};
 pub use ty::Ty;

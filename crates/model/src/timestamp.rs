@@ -5,7 +5,10 @@ use std::{fmt, str::FromStr};
 use chrono::{
     DateTime, Datelike, FixedOffset, Local, NaiveDate, NaiveTime, SecondsFormat, SubsecRound, TimeDelta, TimeZone, Utc,
 };
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{Error, Visitor},
+};
 
 /// An instant, kept to the millisecond and printed as RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,23 +38,35 @@ impl Timestamp {
         typed(text, Utc::now().with_timezone(&Local), NaiveTime::MIN - TimeDelta::milliseconds(1))
     }
 
-    /// The local date and time, as in `2027-01-02 14:42:07`.
-    pub fn local(self) -> String {
-        let time = self.0.with_timezone(&Local).naive_local();
-        format!("{} {}", time.date(), time.time().trunc_subsecs(0))
+    pub fn local(self) -> LocalTime {
+        LocalTime(self.0.with_timezone(&Local).fixed_offset())
+    }
+}
+
+/// An instant on the local clock, printed as `2027-01-02 14:42:07`.
+#[derive(Clone, Copy, Debug)]
+pub struct LocalTime(DateTime<FixedOffset>);
+
+impl LocalTime {
+    /// How far the clock is ahead of UTC.
+    pub fn offset_seconds(self) -> i32 {
+        self.0.offset().local_minus_utc()
     }
 
-    /// How far local time is ahead of UTC at this instant.
-    pub fn local_offset_seconds(self) -> i32 {
-        self.0.with_timezone(&Local).offset().local_minus_utc()
+    /// The clock's reading, as seconds since it showed the start of 1970.
+    pub fn seconds(self) -> i64 {
+        self.0.timestamp() + i64::from(self.offset_seconds())
     }
 
-    /// The local zone at this instant, as in `UTC+01:00`.
-    pub fn local_zone(self) -> String {
-        match *self.0.with_timezone(&Local).offset() {
-            offset if offset.local_minus_utc() == 0 => "UTC".into(),
-            offset => format!("UTC{offset}"),
-        }
+    /// As in `UTC+01:00`.
+    pub fn zone(self) -> String {
+        if self.offset_seconds() == 0 { "UTC".into() } else { format!("UTC{}", self.0.offset()) }
+    }
+}
+
+impl fmt::Display for LocalTime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.naive_local().trunc_subsecs(0).fmt(out)
     }
 }
 
@@ -127,7 +142,21 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+        deserializer.deserialize_str(TimestampVisitor)
+    }
+}
+
+struct TimestampVisitor;
+
+impl Visitor<'_> for TimestampVisitor {
+    type Value = Timestamp;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a time such as 2027-01-02T13:42:07Z")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Timestamp, E> {
+        text.parse().map_err(E::custom)
     }
 }
 

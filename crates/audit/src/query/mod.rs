@@ -13,12 +13,12 @@ use std::{
 
 use filter::Aliases;
 pub use filter::{Filter, KindFilter, short_id};
-use model::Change;
-pub use search::{FindError, SearchArguments};
-use sieve::{CallKey, Order, Sieve};
-use stream::{Event, Stream};
 
-use crate::{Entry, PassedOver, ReadError, Reader, Record, Stage, read::legacy::Converter};
+pub use search::{FindError, SearchArguments};
+use sieve::{Call, CallKey, Order, Sieve};
+use stream::{Event, Locate, Stream};
+
+use crate::{Entry, PassedOver, Place, ReadError, Reader, Record, Stage, read::legacy::Converter};
 
 /// How many calls may wait behind an intent, so that it comes out in its place if it turns out to be alone.
 const MAX_HELD: usize = 2048;
@@ -28,55 +28,80 @@ const LONGEST_WRITE_MILLIS: i64 = 3_600_000;
 impl Reader {
     /// One entry per call. An `object` or the `last` session costs a first pass here.
     pub fn query(&self, filter: &Filter) -> Result<Query, ReadError> {
-        self.query_visible(filter, &|_| true)
+        let nowhere = Place { file: Arc::default(), line: 0 };
+        let make = move |record, json: &str| Entry { record, place: nowhere.clone(), json: json.into() };
+        let (filter, aliases) = self.resolve(filter, &|_| true)?;
+        let locate: Locate<Entry> = |entry, file, line| entry.place = Place { file: Arc::clone(file), line };
+        Ok(Query::new(self, Sieve::new(filter, aliases, Arc::new(make)), locate))
     }
 
-    /// The same, except that only `visible` records decide what the object or the last session is.
-    fn query_visible(&self, filter: &Filter, visible: &dyn Fn(&Record) -> bool) -> Result<Query, ReadError> {
+    /// The same calls, each turned by `make` into what is wanted of it, on the thread that parsed it.
+    /// Malformed records are passed over.
+    pub fn query_map<T: Send + 'static>(
+        &self,
+        filter: &Filter,
+        make: impl Fn(Record, &str) -> T + Send + Sync + 'static,
+    ) -> Result<Query<T>, ReadError> {
+        let (filter, aliases) = self.resolve(filter, &|_| true)?;
+        Ok(Query::new(self, Sieve::new(filter, aliases, Arc::new(make)), |_, _, _| ()).lenient())
+    }
+
+    fn records(&self, filter: Filter, aliases: Option<Aliases>) -> Query<Box<Record>> {
+        Query::new(self, Sieve::new(filter, aliases, Arc::new(|record, _| Box::new(record))), |_, _, _| ()).lenient()
+    }
+
+    /// Works out, from the `visible` records, what the filter's object and last session are.
+    fn resolve(
+        &self,
+        filter: &Filter,
+        visible: &dyn Fn(&Record) -> bool,
+    ) -> Result<(Filter, Option<Aliases>), ReadError> {
         let mut filter = filter.clone();
         let mut aliases = filter.object.as_deref().map(Aliases::of);
         if let Some(aliases) = &mut aliases {
             filter.writes = true;
-            let writes = Filter { writes: true, from: filter.from.clone(), ..Filter::default() };
-            for entry in Query::new(self, Sieve::new(writes, None)).lenient() {
-                let record = Some(entry?.record).filter(visible);
+            for record in self.records(Filter { writes: true, from: filter.from.clone(), ..Filter::default() }, None) {
+                let record = Some(record?).filter(|record| visible(record));
                 record.iter().flat_map(|record| &record.changes).for_each(|change| aliases.learn(change));
             }
         }
         if filter.session.as_deref().is_some_and(|session| session.eq_ignore_ascii_case("last")) {
             let mut last = None;
-            for entry in Query::new(self, Sieve::new(filter.clone(), aliases.clone())).lenient() {
-                last = Some(entry?.record).filter(visible).or(last);
+            for end in self.ends() {
+                for record in end.records(filter.clone(), aliases.clone()) {
+                    last = Some(record?).filter(|record| visible(record)).or(last);
+                }
+                if last.is_some() {
+                    break;
+                }
             }
             filter.session = Some(last.map(|record| record.session).unwrap_or_default());
         }
-        Ok(Query::new(self, Sieve::new(filter, aliases)))
+        Ok((filter, aliases))
     }
 }
 
-pub struct Query {
-    sieve: Arc<Sieve>,
+pub struct Query<T = Entry> {
     /// Each with the event that it has ready.
-    streams: Vec<(Stream, Option<Event>)>,
+    streams: Vec<(Stream<T>, Option<Event<T>>)>,
     earliest: BinaryHeap<Reverse<(Order, usize)>>,
-    /// The last entry and its stream, to spot the same record arriving from another copy of the log.
+    /// The last call and its stream, to spot the same record arriving from another copy of the log.
     previous: Option<(Order, CallKey, usize)>,
     converter: Converter,
     passed_over: PassedOver,
     lenient: bool,
     /// Intents with no `done` so far, oldest first, each with the number of calls that came before it.
-    intents: VecDeque<(CallKey, u64, Box<Entry>)>,
-    held: VecDeque<Box<Entry>>,
+    intents: VecDeque<(u64, Call<T>)>,
+    held: VecDeque<Call<T>>,
     released: u64,
 }
 
-impl Query {
-    fn new(reader: &Reader, sieve: Sieve) -> Self {
+impl<T: Send + 'static> Query<T> {
+    fn new(reader: &Reader, sieve: Sieve<T>, locate: Locate<T>) -> Self {
         let sieve = Arc::new(sieve);
-        let streams = reader.logs.iter().map(|files| (Stream::new(files.clone(), Arc::clone(&sieve)), None)).collect();
+        let stream = |files: &Vec<_>| (Stream::new(files.clone(), Arc::clone(&sieve), locate), None);
         let mut query = Self {
-            sieve,
-            streams,
+            streams: reader.logs.iter().map(stream).collect(),
             earliest: BinaryHeap::new(),
             previous: None,
             converter: Converter::default(),
@@ -100,11 +125,6 @@ impl Query {
         &self.passed_over
     }
 
-    /// Whether a change is to the filter's `object`. True if it has none.
-    pub fn is_about(&self, change: &Change) -> bool {
-        self.sieve.aliases.as_ref().is_none_or(|aliases| aliases.covers(change))
-    }
-
     fn refill(&mut self, index: usize) {
         let (stream, ready) = &mut self.streams[index];
         if let Some((order, event)) = stream.next(&mut self.converter, &mut self.passed_over) {
@@ -114,29 +134,30 @@ impl Query {
     }
 
     fn end_intent(&mut self, key: CallKey) {
-        self.intents.retain(|(intent, ..)| *intent != key);
+        if let Some(at) = self.intents.iter().rposition(|(_, intent)| intent.key == key) {
+            self.intents.remove(at);
+        }
     }
 
-    fn accept(&mut self, order: Order, stream: usize, entry: Box<Entry>) {
-        let key = CallKey::of(entry.record.id.as_bytes());
-        let previous = self.previous.replace((order, key, stream));
-        if previous.is_some_and(|previous| (previous.0, previous.1) == (order, key) && previous.2 != stream) {
+    fn accept(&mut self, stream: usize, call: Call<T>) {
+        let previous = self.previous.replace((call.order, call.key, stream));
+        if previous.is_some_and(|(order, key, source)| (order, key) == (call.order, call.key) && source != stream) {
             return;
         }
-        self.end_intent(key);
-        match entry.record.stage {
-            Stage::Intent => self.intents.push_back((key, self.released + self.held.len() as u64, entry)),
-            Stage::Done => self.held.push_back(entry),
+        self.end_intent(call.key);
+        match call.stage {
+            Stage::Intent => self.intents.push_back((self.released + self.held.len() as u64, call)),
+            Stage::Done => self.held.push_back(call),
         }
     }
 
-    /// The next entry whose turn is certain, or that can wait no longer.
-    fn release(&mut self) -> Option<Box<Entry>> {
-        if let Some((_, _, intent)) = self.intents.front().filter(|(_, before, _)| *before <= self.released) {
+    /// The next call whose turn is certain, or that can wait no longer.
+    fn release(&mut self) -> Option<Call<T>> {
+        if let Some((_, intent)) = self.intents.front().filter(|(before, _)| *before <= self.released) {
             let full = self.held.len() > MAX_HELD;
-            let waited = self.held.back().map_or(0, |newest| newest.record.ts.millis() - intent.record.ts.millis());
+            let waited = self.held.back().map_or(0, |newest| newest.time.millis() - intent.time.millis());
             if self.earliest.is_empty() || (full && waited > LONGEST_WRITE_MILLIS) {
-                return self.intents.pop_front().map(|(.., intent)| intent);
+                return self.intents.pop_front().map(|(_, intent)| intent);
             }
             if !full {
                 return None;
@@ -146,19 +167,19 @@ impl Query {
     }
 }
 
-impl Iterator for Query {
-    type Item = Result<Entry, ReadError>;
+impl<T: Send + 'static> Iterator for Query<T> {
+    type Item = Result<T, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(entry) = self.release() {
-                return Some(Ok(*entry));
+            if let Some(call) = self.release() {
+                return Some(Ok(call.item));
             }
-            let Reverse((order, index)) = self.earliest.pop()?;
+            let Reverse((_, index)) = self.earliest.pop()?;
             let event = self.streams[index].1.take();
             self.refill(index);
             match event? {
-                Event::Entry(entry) => self.accept(order, index, entry),
+                Event::Call(call) => self.accept(index, call),
                 Event::Done(key) => self.end_intent(key),
                 Event::Failed(error) => match *error {
                     ReadError::Line { place, flaw } if self.lenient => self.passed_over.add(place, flaw),

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use model::{Change, DeniedBy, Outcome, StepResult, Timestamp, printable};
+use model::{DeniedBy, Outcome, Timestamp, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Filter, short_id};
-use crate::{Entry, Log, ReadError, Reader, Record, Source, Stage};
+use crate::{Entry, Log, ReadError, Reader, Record};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 100;
@@ -143,65 +143,19 @@ impl<'a> Row<'a> {
     }
 }
 
-impl Record {
-    /// One of its changes on one line, as in `update device 'AP 3' (name: 'AP 3' → 'Attic AP')`.
-    pub fn describe(&self, change: &Change) -> String {
-        let details = change.details(&self.refs).join(", ");
-        let details = if details.is_empty() { details } else { format!(" ({details})") };
-        format!("{}{details}", Self::headline(change))
-    }
-
-    /// A change in a few words, with its result unless that is the plain `applied`.
-    pub fn headline(change: &Change) -> String {
-        match change.result.filter(|result| *result != StepResult::Applied) {
-            Some(result) => format!("{} [{result}]", change.headline()),
-            None => change.headline(),
-        }
-    }
-
-    /// What a reader should know beyond the outcome.
-    pub fn note(&self) -> Option<String> {
-        let from = |what: &str, ids: &[String]| {
-            let more = if ids.len() > 3 { format!(" and {} more", ids.len() - 3) } else { String::new() };
-            format!("{what} of {}{more}", ids.iter().take(3).map(|id| short_id(id)).collect::<Vec<_>>().join(", "))
-        };
-        match &self.source {
-            _ if self.stage == Stage::Intent => {
-                Some("begun, with no outcome logged: it may have landed, or still be running".into())
-            }
-            Some(Source::Replay(ids)) => Some(from("replay", ids)),
-            Some(Source::Undo(ids)) => Some(from("undo", ids)),
-            None => {
-                (self.outcome == Some(Outcome::Applied) && self.verified == Some(false)).then(|| "not read back".into())
-            }
-        }
-    }
-}
-
 impl Reader {
     /// The call with this id or short id: its `done` line, or its intent if it has none.
     pub fn find(&self, id: &str) -> Result<Entry, FindError> {
-        let filter = Filter { only: vec![id.into()], ..Filter::default() };
-        // A whole id is unique and most likely recent, and a `done` line is never in an older file than its intent.
-        let readers = match &self.logs[..] {
-            [files] if id.len() >= FULL_ID_CHARS => {
-                files.iter().rev().map(|file| Self { logs: vec![vec![file.clone()]] }).collect()
+        let mut matches = self.query(&Filter { only: vec![id.into()], ..Filter::default() })?.lenient();
+        let first = matches.next().ok_or_else(|| FindError::NotFound(id.into()))??;
+        let is_another =
+            |entry: &Result<Entry, _>| !entry.as_ref().is_ok_and(|entry| entry.record.id == first.record.id);
+        match matches.find(is_another).transpose()? {
+            Some(second) => {
+                Err(FindError::Ambiguous { typed: id.into(), ids: vec![first.record.id, second.record.id] })
             }
-            _ => vec![self.clone()],
-        };
-        for reader in readers {
-            let mut matches = reader.query(&filter)?.lenient();
-            let Some(first) = matches.next().transpose()? else { continue };
-            let is_another =
-                |entry: &Result<Entry, _>| !entry.as_ref().is_ok_and(|entry| entry.record.id == first.record.id);
-            return match matches.find(is_another).transpose()? {
-                Some(second) => {
-                    Err(FindError::Ambiguous { typed: id.into(), ids: vec![first.record.id, second.record.id] })
-                }
-                None => Ok(first),
-            };
+            None => Ok(first),
         }
-        Err(FindError::NotFound(id.into()))
     }
 }
 
@@ -216,7 +170,11 @@ impl Log {
 
     /// The call with this id or short id. A lone intent has the outcome `unknown`.
     pub fn find(&self, id: &str) -> Result<Record, FindError> {
-        Ok(self.reader()?.find(id)?.record)
+        let reader = self.reader()?;
+        // A whole id is unique, and most likely recent.
+        let readers = if id.len() >= FULL_ID_CHARS { reader.ends() } else { vec![reader] };
+        let found = readers.iter().map(|end| end.find(id)).find(|found| !matches!(found, Err(FindError::NotFound(_))));
+        Ok(found.ok_or_else(|| FindError::NotFound(id.into()))??.record)
     }
 
     /// A page of the calls that match and are `visible`, newest first.
@@ -236,10 +194,12 @@ impl Log {
             visible(record)
                 && (record.tool != SEARCH_TOOL || record.outcome != Some(Outcome::Ok) || filter.names_tool(SEARCH_TOOL))
         };
-        let mut query = self.reader()?.query_visible(&filter, &is_listed)?.lenient();
+        let reader = self.reader()?;
+        let (filter, aliases) = reader.resolve(&filter, &is_listed)?;
+        let mut query = reader.records(filter, aliases);
         let (mut newest, mut total) = (VecDeque::new(), 0);
-        for entry in &mut query {
-            let record = entry?.record;
+        for record in &mut query {
+            let record = record?;
             if is_listed(&record) {
                 total += 1;
                 newest.push_front(record);
@@ -247,8 +207,7 @@ impl Log {
             }
         }
         let (mut items, mut bytes) = (Vec::new(), 0);
-        for mut record in newest.into_iter().skip(offset) {
-            record.changes.retain(|change| query.is_about(change));
+        for record in newest.into_iter().skip(offset) {
             let row = json!(Row::new(&record));
             bytes += row.to_string().len() + 1;
             if bytes > MAX_PAGE_BYTES && !items.is_empty() {

@@ -10,7 +10,7 @@ use model::{Outcome, Timestamp};
 
 use super::filter::{Aliases, Filter, bare_tool};
 use crate::{
-    Entry, Flaw, Place, Record, Stage, VERSION,
+    Flaw, Record, Stage, VERSION,
     read::{
         legacy,
         lines::{self, Content},
@@ -43,9 +43,20 @@ pub(super) fn time_order(time: Timestamp) -> u64 {
     time_digits(time.to_string().as_bytes())
 }
 
-pub(super) enum Found {
-    /// A record that passes the filter. An intent is tested as the `unknown` call that it would be alone.
-    Entry(Order, Box<Entry>),
+/// A record that passes the filter. An intent is tested as the `unknown` call that it would be alone.
+pub(super) struct Call<T> {
+    pub order: Order,
+    pub key: CallKey,
+    pub stage: Stage,
+    pub time: Timestamp,
+    pub item: T,
+}
+
+/// Turns a record and its JSON into what the caller wants of it.
+pub(super) type Make<T> = Arc<dyn Fn(Record, &str) -> T + Send + Sync>;
+
+pub(super) enum Found<T> {
+    Call(Call<T>),
     /// A `done` line that does not pass, whose intent may be in an earlier block.
     Done(Order, CallKey),
     Legacy(Box<(legacy::Line, String)>),
@@ -54,8 +65,8 @@ pub(super) enum Found {
 }
 
 /// What a block held, by line from 0.
-pub(super) struct Sifted {
-    pub found: Vec<(u64, Found)>,
+pub(super) struct Sifted<T> {
+    pub found: Vec<(u64, Found<T>)>,
     pub lines: u64,
     pub has_records: bool,
 }
@@ -89,9 +100,10 @@ impl<'a> Head<'a> {
     }
 }
 
-pub(super) struct Sieve {
+pub(super) struct Sieve<T> {
     filter: Filter,
-    pub aliases: Option<Aliases>,
+    aliases: Option<Aliases>,
+    make: Make<T>,
     /// A line can pass only if it holds one needle of every group.
     needles: Vec<Vec<Finder<'static>>>,
     /// The same for the outcome, which an intent does not state.
@@ -99,8 +111,7 @@ pub(super) struct Sieve {
     wants_unknown: bool,
     since: Option<String>,
     until: Option<String>,
-    /// Stands in each entry until its real place is known.
-    nowhere: Place,
+    client_member: Finder<'static>,
 }
 
 /// None if any text might be spelt otherwise in JSON, or in another letter case.
@@ -110,8 +121,8 @@ fn needles(texts: impl IntoIterator<Item = String>) -> Option<Vec<Finder<'static
     texts.into_iter().map(needle).collect::<Option<Vec<_>>>().filter(|group| !group.is_empty())
 }
 
-impl Sieve {
-    pub fn new(filter: Filter, aliases: Option<Aliases>) -> Self {
+impl<T> Sieve<T> {
+    pub fn new(filter: Filter, aliases: Option<Aliases>, make: Make<T>) -> Self {
         let ending = |text: &str| format!("{}\"", text.trim().to_ascii_lowercase());
         let only_writes = filter.writes || !filter.kinds.is_empty();
         let groups = [
@@ -127,14 +138,27 @@ impl Sieve {
             wants_unknown: wanted.is_empty() || wanted.contains(&Outcome::Unknown),
             since: filter.since.map(|time| time.to_string()),
             until: filter.until.map(|time| time.to_string()),
-            nowhere: Place { file: Arc::from(""), line: 0 },
+            client_member: Finder::new(br#""client_id":""#),
+            make,
             filter,
             aliases,
         }
     }
 
-    pub fn passes(&self, record: &Record) -> bool {
-        self.filter.matches(record) && self.aliases.as_ref().is_none_or(|aliases| aliases.appear_in(record))
+    /// None if the record does not pass. Under an `object`, it keeps only that object's changes.
+    pub fn call(&self, order: Order, mut record: Record, json: &str) -> Option<Call<T>> {
+        if !self.filter.matches(&record) || self.aliases.as_ref().is_some_and(|aliases| !aliases.appear_in(&record)) {
+            return None;
+        }
+        self.aliases.iter().for_each(|aliases| record.changes.retain(|change| aliases.covers(change)));
+        let (key, stage, time) = (CallKey::of(record.id.as_bytes()), record.stage, record.ts);
+        Some(Call { order, key, stage, time, item: (self.make)(record, json) })
+    }
+
+    fn may_be_by(&self, line: &[u8], client: &str) -> bool {
+        let start = self.client_member.find(line).map(|at| at + self.client_member.needle().len());
+        let logged = start.and_then(|start| line.get(start..start + client.len()));
+        logged.is_none_or(|logged| logged.contains(&b'\\') || logged.eq_ignore_ascii_case(client.as_bytes()))
     }
 
     fn may_pass(&self, line: &[u8], head: &Head) -> bool {
@@ -143,9 +167,10 @@ impl Sieve {
             && self.until.as_ref().is_none_or(|until| head.time <= until.as_bytes())
             && if head.stage == Stage::Intent { self.wants_unknown } else { holds(&self.outcomes) }
             && self.needles.iter().all(|group| holds(group))
+            && self.filter.client.as_ref().is_none_or(|client| self.may_be_by(line, client))
     }
 
-    pub fn sift(&self, block: &[u8]) -> Sifted {
+    pub fn sift(&self, block: &[u8]) -> Sifted<T> {
         let (mut found, mut has_records) = (Vec::new(), false);
         // Most intents end a line or two later, and then need no parsing.
         let mut intents: Vec<(u64, &[u8], &[u8])> = Vec::new();
@@ -179,7 +204,7 @@ impl Sieve {
         Sifted { found, lines, has_records }
     }
 
-    pub fn parse(&self, json: &[u8]) -> Option<Found> {
+    pub fn parse(&self, json: &[u8]) -> Option<Found<T>> {
         let flawed = |cause: String| Some(Found::Flawed(Flaw::of(json, cause).into()));
         let Ok(text) = str::from_utf8(json) else { return flawed("it is not UTF-8; save the log as UTF-8".into()) };
         let mut record = match serde_json::from_str::<Record>(text) {
@@ -200,9 +225,7 @@ impl Sieve {
         }
         record.write |= !record.changes.is_empty();
         let order = Head::read(json).map_or_else(|| (time_order(record.ts), record.seq), |head| head.order());
-        if self.passes(&record) {
-            return Some(Found::Entry(order, Entry { record, place: self.nowhere.clone(), json: text.into() }.into()));
-        }
-        (record.stage == Stage::Done).then(|| Found::Done(order, CallKey::of(record.id.as_bytes())))
+        let done = (record.stage == Stage::Done).then(|| Found::Done(order, CallKey::of(record.id.as_bytes())));
+        self.call(order, record, text).map(Found::Call).or(done)
     }
 }

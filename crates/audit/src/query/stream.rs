@@ -2,39 +2,43 @@
 
 use std::{sync::Arc, vec};
 
-use super::sieve::{CallKey, Found, Order, Sieve, Sifted, time_order};
+use super::sieve::{Call, CallKey, Found, Order, Sieve, Sifted, time_order};
 use crate::{
-    Entry, Flaw, PassedOver, Place, ReadError,
+    Flaw, PassedOver, Place, ReadError,
     read::{LogFile, blocks::Blocks, legacy::Converter, lines::Assembler},
 };
 
-pub(super) enum Event {
-    Entry(Box<Entry>),
+/// Tells an item its file and line, which are known only once the blocks before it are counted.
+pub(super) type Locate<T> = fn(&mut T, &Arc<str>, u64);
+
+pub(super) enum Event<T> {
+    Call(Call<T>),
     Done(CallKey),
     Failed(Box<ReadError>),
 }
 
-pub(super) struct Stream {
-    sieve: Arc<Sieve>,
+pub(super) struct Stream<T> {
+    sieve: Arc<Sieve<T>>,
+    locate: Locate<T>,
     files: vec::IntoIter<LogFile>,
-    current: Option<OpenFile>,
+    current: Option<OpenFile<T>>,
     parts: Assembler<Place>,
 }
 
-struct OpenFile {
+struct OpenFile<T> {
     file: LogFile,
-    blocks: Blocks<Sifted>,
-    found: vec::IntoIter<(u64, Found)>,
+    blocks: Blocks<Sifted<T>>,
+    found: vec::IntoIter<(u64, Found<T>)>,
     /// The numbers of the first line of this block and of the next.
     first_line: u64,
     next_line: u64,
     has_records: bool,
-    /// A file that holds one torn line is a log that crashed early. With more, and no record, it is not a log.
-    strange_lines: u64,
+    /// Why the file is not a log, should it turn out to have no record.
+    complaint: Option<(u64, Flaw)>,
 }
 
-impl OpenFile {
-    fn next(&mut self) -> Result<Option<(u64, Found)>, ReadError> {
+impl<T: Send + 'static> OpenFile<T> {
+    fn next(&mut self) -> Result<Option<(u64, Found<T>)>, ReadError> {
         loop {
             if let Some((line, found)) = self.found.next() {
                 return Ok(Some((self.first_line + line, found)));
@@ -49,13 +53,13 @@ impl OpenFile {
     }
 }
 
-impl Stream {
-    pub fn new(files: Vec<LogFile>, sieve: Arc<Sieve>) -> Self {
-        Self { sieve, files: files.into_iter(), current: None, parts: Assembler::new() }
+impl<T: Send + 'static> Stream<T> {
+    pub fn new(files: Vec<LogFile>, sieve: Arc<Sieve<T>>, locate: Locate<T>) -> Self {
+        Self { sieve, locate, files: files.into_iter(), current: None, parts: Assembler::new() }
     }
 
     /// An error sorts first, so that it is seen at once.
-    pub fn next(&mut self, converter: &mut Converter, passed_over: &mut PassedOver) -> Option<(Order, Event)> {
+    pub fn next(&mut self, converter: &mut Converter, passed_over: &mut PassedOver) -> Option<(Order, Event<T>)> {
         self.try_next(converter, passed_over).unwrap_or_else(|error| Some(((0, 0), Event::Failed(error.into()))))
     }
 
@@ -63,7 +67,7 @@ impl Stream {
         &mut self,
         converter: &mut Converter,
         passed_over: &mut PassedOver,
-    ) -> Result<Option<(Order, Event)>, ReadError> {
+    ) -> Result<Option<(Order, Event<T>)>, ReadError> {
         loop {
             let Some(open) = &mut self.current else {
                 let Some(file) = self.files.next() else {
@@ -80,14 +84,16 @@ impl Stream {
                     first_line: 1,
                     next_line: 1,
                     has_records: false,
-                    strange_lines: 0,
+                    complaint: None,
                 });
                 continue;
             };
             let Some((line, mut found)) = open.next()? else {
-                match self.current.take().filter(|ended| !ended.has_records && ended.strange_lines > 1) {
-                    Some(ended) => return Err(ReadError::NotALog(ended.file.name)),
-                    None => continue,
+                match self.current.take() {
+                    Some(OpenFile { has_records: false, complaint: Some((line, flaw)), file, .. }) => {
+                        return Err(ReadError::NotALog { file: file.name, line, flaw });
+                    }
+                    _ => continue,
                 }
             };
             let place = || Place { file: Arc::clone(&open.file.name), line };
@@ -97,28 +103,31 @@ impl Stream {
                 };
                 found = whole;
             }
-            match found {
+            let call = match found {
                 Found::Done(order, key) => return Ok(Some((order, Event::Done(key)))),
-                Found::Entry(order, mut entry) => {
-                    entry.place = place();
-                    return Ok(Some((order, Event::Entry(entry))));
-                }
+                Found::Call(call) => Some(call),
                 Found::Legacy(legacy) => {
                     let (fields, json) = *legacy;
                     let record = converter.convert(fields, &json);
-                    if self.sieve.passes(&record) {
-                        let order = (time_order(record.ts), 0);
-                        return Ok(Some((order, Event::Entry(Entry { record, place: place(), json }.into()))));
-                    }
-                }
-                Found::Flawed(flaw) if matches!(*flaw, Flaw::Malformed(_)) => {
-                    return Err(ReadError::Line { place: place(), flaw: *flaw });
+                    self.sieve.call((time_order(record.ts), 0), record, &json)
                 }
                 Found::Flawed(flaw) => {
-                    open.strange_lines += if *flaw == Flaw::Torn { 1 } else { 2 };
-                    passed_over.add(place(), *flaw);
+                    let place = place();
+                    // One torn line alone is a log that crashed early.
+                    if open.complaint.is_none() && (line > 1 || *flaw != Flaw::Torn) {
+                        open.complaint = Some((line, (*flaw).clone()));
+                    }
+                    if matches!(*flaw, Flaw::Malformed(_)) {
+                        return Err(ReadError::Line { place, flaw: *flaw });
+                    }
+                    passed_over.add(place, *flaw);
+                    None
                 }
-                Found::Part(_) => {}
+                Found::Part(_) => None,
+            };
+            if let Some(mut call) = call {
+                (self.locate)(&mut call.item, &open.file.name, line);
+                return Ok(Some((call.order, Event::Call(call))));
             }
         }
     }

@@ -34,6 +34,13 @@ impl Span {
     pub fn whole(file: File) -> io::Result<Self> {
         Ok(Self { range: 0..file.metadata()?.len(), file: Arc::new(file) })
     }
+
+    /// The records in about the last `bytes`, if there is more than that and it is plain text.
+    pub fn end(&self, bytes: u64) -> Option<Self> {
+        let Source::Plain(_) = Source::open(self.clone()).ok()? else { return None };
+        let start = record_start_after(self, self.range.end.checked_sub(bytes)?).ok()?;
+        Some(Self { file: Arc::clone(&self.file), range: start..self.range.end })
+    }
 }
 
 fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

@@ -6,7 +6,6 @@ pub(crate) mod lines;
 pub(crate) mod tail;
 
 use std::{
-    borrow::Cow,
     fmt,
     fs::File,
     io::{self, Read},
@@ -17,12 +16,14 @@ use std::{
 use blocks::{Blocks, Span, Work};
 pub use lines::Flaw;
 use model::{Secret, printable};
-use serde_json::json;
 
 use crate::{Integrity, Record, chain::Link, write::rotation};
 
 /// The longest line that is written or read.
 pub const MAX_RECORD_BYTES: usize = 32 << 20;
+
+/// How much of the newest file is tried before the whole.
+const END_BYTES: [u64; 2] = [1 << 20, 16 << 20];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
@@ -60,10 +61,10 @@ pub enum ReadError {
     #[error("{place} is {flaw}")]
     Line { place: Place, flaw: Flaw },
     #[error(
-        "{0} holds no whole record; a log has one JSON object per line, as UTF-8, or as UTF-16 with a byte order \
-         mark, and its lines must not be wrapped"
+        "{file} holds no whole record: line {line} is {flaw}. A log has one JSON object per line, not wrapped, in \
+         UTF-8 or in UTF-16 with a byte order mark"
     )]
-    NotALog(Arc<str>),
+    NotALog { file: Arc<str>, line: u64, flaw: Flaw },
 }
 
 /// Lines that gave no record and are no cause to stop.
@@ -103,16 +104,6 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// The record on one line. Ours still matches its hash; another tool's is given as converted and scrubbed.
-    pub fn line(&self) -> Cow<'_, str> {
-        match self.record.v {
-            0 => json!(self.record).to_string().into(),
-            // JSON has no line break inside a string, so only the layout goes.
-            _ if self.json.contains('\n') => self.json.lines().map(str::trim).collect(),
-            _ => self.json.as_str().into(),
-        }
-    }
-
     /// Checks the record against its own hash.
     pub fn integrity(&self, key: Option<&Secret>) -> Integrity {
         match Link::read(&self.json, key) {
@@ -158,6 +149,12 @@ impl LogFile {
         span.and_then(|span| Blocks::new(span, work)).map_err(|cause| self.failed(cause))
     }
 
+    /// The last records of a plain file that is longer than this.
+    fn end(&self, bytes: u64) -> Option<Self> {
+        let Body::Open(span) = &self.body else { return None };
+        Some(Self { name: Arc::clone(&self.name), body: Body::Open(span.end(bytes)?) })
+    }
+
     pub fn failed(&self, cause: io::Error) -> ReadError {
         ReadError::Io { file: Arc::clone(&self.name), cause }
     }
@@ -197,6 +194,15 @@ impl Reader {
             files.push(LogFile::open(&Input::Path(path.into()))?);
         }
         if files.is_empty() { Err(ReadError::NoLog(path.into())) } else { Ok(Self { logs: vec![files] }) }
+    }
+
+    /// Ever longer ends of the log, the last being all of it, for questions that the newest match answers.
+    pub(crate) fn ends(&self) -> Vec<Self> {
+        let [files] = &self.logs[..] else { return vec![self.clone()] };
+        let within_last = END_BYTES.iter().filter_map(|bytes| Some(vec![files.last()?.end(*bytes)?]));
+        let counts = std::iter::successors(Some(1), |count| Some(count * 4)).take_while(|count| *count < files.len());
+        let ends = within_last.chain(counts.map(|count| files[files.len() - count..].to_vec())).chain([files.clone()]);
+        ends.map(|files| Self { logs: vec![files] }).collect()
     }
 
     /// The names of the files, in the order they were given.

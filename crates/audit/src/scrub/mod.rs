@@ -2,6 +2,8 @@
 
 mod names;
 mod patterns;
+#[cfg(test)]
+mod tests;
 
 use std::{borrow::Cow, collections::BTreeSet, fmt, mem};
 

@@ -46,6 +46,7 @@ struct Survey {
     position: u64,
     watched: Vec<Link>,
     harmless: PassedOver,
+    collected_out_of_order: u64,
     /// Chain and `seq` at which two copies overlap, and so must have one hash.
     overlaps: HashSet<(String, u64)>,
 }
@@ -69,7 +70,10 @@ impl Reader {
         }
         survey.compare_copies(self, scanner)?;
 
-        let Survey { mut verdict, watched, harmless, .. } = survey;
+        let Survey { mut verdict, watched, harmless, collected_out_of_order, .. } = survey;
+        if collected_out_of_order > 0 {
+            verdict.notes.push("some syslog lines are out of order, as they can be when several processes send".into());
+        }
         for head in &options.heads {
             match watched.iter().find(|link| link.hash.starts_with(head)) {
                 Some(link) => verdict.notes.push(format!("the given head is record {}", link.seq)),
@@ -111,7 +115,8 @@ impl Survey {
             }
             Seen::Watched(link) => self.watched.push(*link),
             Seen::Unhashed if current.is_none() && scanner.key.is_none() => imported += 1,
-            Seen::Unhashed | Seen::Flawed(Flaw::Foreign) => strays.add(place, Flaw::Foreign),
+            Seen::Unhashed => self.verdict.report(Some(&place), Problem::Stray),
+            Seen::Flawed(Flaw::Foreign) => strays.add(place, Flaw::Foreign),
             Seen::Flawed(Flaw::Torn) => self.harmless.add(place, Flaw::Torn),
             Seen::Flawed(flaw) => self.verdict.report(Some(&place), Problem::Malformed(flaw)),
             Seen::Part(_) => {}
@@ -213,6 +218,7 @@ impl Survey {
         } else if in_one_file && next.position < reached.position {
             (&next.start, Problem::Reordered { seq: first.seq, belongs_after: reached.end.clone() })
         } else {
+            self.collected_out_of_order += u64::from(reached.log == next.log && next.position < reached.position);
             return;
         };
         self.verdict.report(Some(place), problem);

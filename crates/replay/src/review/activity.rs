@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem};
 
-use model::{Outcome, Timestamp};
+use model::{LocalTime, Outcome, Timestamp};
 
 const MAX_BARS: i64 = 72;
 const DAY: i64 = 86_400;
@@ -66,9 +66,8 @@ impl Bar {
 }
 
 impl Activity {
-    pub fn add(&mut self, time: Timestamp, outcome: Outcome) {
-        let local = time.millis().div_euclid(1000) + i64::from(time.local_offset_seconds());
-        self.bar_at(local)[series_of(outcome)] += 1;
+    pub fn add(&mut self, time: LocalTime, outcome: Outcome) {
+        self.bar_at(time.seconds())[series_of(outcome)] += 1;
         while self.width + 1 < WIDTHS.len() && self.starts().nth(MAX_BARS as usize).is_some() {
             self.width += 1;
             for (start, counts) in mem::take(&mut self.bars) {

@@ -20,7 +20,7 @@ pub fn write_detail(entry: &Entry, integrity: Integrity, out: &mut impl Write) -
     };
     let facts = [
         ("id", Some(record.id.clone())),
-        ("time", Some(format!("{} {} ({})", record.ts.local(), record.ts.local_zone(), record.ts))),
+        ("time", Some(format!("{} {} ({})", record.ts.local(), record.ts.local().zone(), record.ts))),
         ("tool", Some(record.tool.clone())),
         ("outcome", Some(format!("{outcome}{read_back}"))),
         ("denied by", record.denied_by.map(|gate| gate.to_string())),

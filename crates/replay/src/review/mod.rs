@@ -12,19 +12,14 @@ use audit::Record;
 pub use detail::write_detail;
 use model::printable;
 pub use report::Report;
-pub use table::Table;
-pub use timeline::Timeline;
+pub use table::{CSV_HEADER, csv_rows};
+pub use timeline::{Passage, Timeline};
 
 /// Where a call was aimed, as in `home/default`.
 fn target(record: &Record) -> String {
-    let mut target = printable(record.controller.as_deref().unwrap_or("-")).into_owned();
-    if let Some(site) = &record.site {
-        target.extend(["/", &printable(site)]);
-    }
-    if record.stub_mode {
-        target.push_str(" (simulator)");
-    }
-    target
+    let controller = printable(record.controller.as_deref().unwrap_or("-"));
+    let (slash, site) = record.site.as_deref().map_or(("", "".into()), |site| ("/", printable(site)));
+    [&*controller, slash, &site, if record.stub_mode { " (simulator)" } else { "" }].concat()
 }
 
 fn client(record: &Record) -> std::borrow::Cow<'_, str> {
@@ -35,7 +30,7 @@ fn client(record: &Record) -> std::borrow::Cow<'_, str> {
 fn arguments(record: &Record) -> Option<String> {
     const MAX_CHARS: usize = 300;
     record.args.as_object().filter(|arguments| !arguments.is_empty() && record.changes.is_empty())?;
-    let mut text = record.args.to_string();
+    let mut text = serde_json::to_string(&record.args).ok()?;
     if let Some((end, _)) = text.char_indices().nth(MAX_CHARS) {
         text.replace_range(end.., "…");
     }

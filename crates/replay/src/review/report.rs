@@ -7,7 +7,7 @@ use std::{
 
 use askama::Template;
 use audit::{Filter, PassedOver, ReadError, Reader, Record, Verdict, short_id};
-use model::{Outcome, Timestamp, printable};
+use model::{LocalTime, Outcome, Timestamp, printable};
 
 use super::{
     activity::{Activity, Bar, SERIES, series_of},
@@ -49,7 +49,7 @@ impl Call {
         let remarks =
             [(more > 0).then(|| format!("and {more} more")), arguments(record), record.error.clone(), record.note()];
         Self {
-            time: record.ts.local(),
+            time: record.ts.local().to_string(),
             id: printable(short_id(&record.id)).into(),
             outcome: record
                 .denied_by
@@ -60,6 +60,30 @@ impl Call {
             tool: printable(&record.tool).into(),
             lines: changes.chain(remarks.into_iter().flatten()).map(|line| printable(&line).into()).collect(),
             reason: printable(record.reason.as_deref().unwrap_or_default()).into(),
+        }
+    }
+}
+
+/// What the report needs of a call, which for most is only that it happened.
+struct Gist {
+    time: Timestamp,
+    local: LocalTime,
+    outcome: Outcome,
+    client: String,
+    target: Option<String>,
+    listed: Option<Box<Record>>,
+}
+
+impl Gist {
+    fn of(record: Record) -> Self {
+        let outcome = record.outcome.unwrap_or(Outcome::Unknown);
+        Self {
+            time: record.ts,
+            local: record.ts.local(),
+            outcome,
+            client: client(&record).into(),
+            target: record.controller.is_some().then(|| target(&record)),
+            listed: (outcome == Outcome::Applied || !outcome.is_success()).then(|| record.into()),
         }
     }
 }
@@ -151,14 +175,16 @@ impl Report {
             verdict,
             passed_over: PassedOver::default(),
         };
-        let (mut query, mut undoable) = (reader.query(filter)?.lenient(), Undoable::default());
-        for entry in &mut query {
-            let mut record = entry?.record;
-            record
-                .changes
-                .retain(|change| filter.kinds.is_empty() || filter.kinds.iter().any(|kind| kind.covers(change)));
-            undoable.add(&record);
-            report.add(record);
+        let kinds = filter.kinds.clone();
+        let mut query = reader.query_map(filter, move |mut record, _| {
+            record.changes.retain(|change| kinds.is_empty() || kinds.iter().any(|kind| kind.covers(change)));
+            Gist::of(record)
+        })?;
+        let mut undoable = Undoable::default();
+        for gist in &mut query {
+            let gist = gist?;
+            gist.listed.iter().for_each(|record| undoable.add(record));
+            report.add(gist);
         }
         Ok(Self { undo: undoable.command(logs, filter), passed_over: query.passed_over().clone(), ..report })
     }
@@ -175,13 +201,13 @@ impl Report {
         &self.passed_over
     }
 
-    fn add(&mut self, record: Record) {
-        let outcome = record.outcome.unwrap_or(Outcome::Unknown);
-        let (first, last) = self.period.unwrap_or((record.ts, record.ts));
-        self.period = Some((first.min(record.ts), last.max(record.ts)));
-        self.clients.insert(client(&record).into());
-        self.targets.extend(record.controller.is_some().then(|| target(&record)));
-        self.activity.add(record.ts, outcome);
+    fn add(&mut self, Gist { time, local, outcome, client, target, listed }: Gist) {
+        let (first, last) = self.period.unwrap_or((time, time));
+        self.period = Some((first.min(time), last.max(time)));
+        self.clients.insert(client);
+        self.targets.extend(target);
+        self.activity.add(local, outcome);
+        let Some(record) = listed.map(|record| *record) else { return };
         self.objects.add(&record);
         let [unknown, failures, refusals, applied] = &mut self.sections;
         match outcome {
@@ -194,13 +220,9 @@ impl Report {
     }
 
     fn period(&self) -> String {
-        match self.period {
-            Some((first, last)) if first.local_zone() == last.local_zone() => {
-                format!("{} to {} ({})", first.local(), last.local(), last.local_zone())
-            }
-            Some((first, last)) => {
-                format!("{} ({}) to {} ({})", first.local(), first.local_zone(), last.local(), last.local_zone())
-            }
+        match self.period.map(|(first, last)| (first.local(), last.local())) {
+            Some((first, last)) if first.zone() == last.zone() => format!("{first} to {last} ({})", last.zone()),
+            Some((first, last)) => format!("{first} ({}) to {last} ({})", first.zone(), last.zone()),
             None => "No call matches".into(),
         }
     }

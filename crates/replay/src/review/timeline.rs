@@ -1,17 +1,37 @@
 //! Calls in plain words, one after another.
 
-use std::io::{self, Write};
+use std::io;
 
 use anstyle::{AnsiColor, Style};
 use audit::{Record, short_id};
-use model::{Outcome, Timestamp, printable};
+use model::{LocalTime, Outcome, printable};
 
 use super::{arguments, client, target};
 
+const OUTCOME_COLUMN: &str = "             ";
+const USUAL_BYTES: usize = 192;
+
+/// One call in words. Making these is the slow part, and needs no order.
+pub struct Passage {
+    time: LocalTime,
+    text: String,
+}
+
+/// Writes passages in turn.
+#[derive(Default)]
 pub struct Timeline {
-    colour: bool,
     /// The zone last announced, as its offset. It changes with daylight saving.
     offset: Option<i32>,
+}
+
+impl Timeline {
+    pub fn write(&mut self, passage: &Passage, out: &mut impl io::Write) -> io::Result<()> {
+        let offset = passage.time.offset_seconds();
+        if self.offset.replace(offset) != Some(offset) {
+            writeln!(out, "Times are in {}.", passage.time.zone())?;
+        }
+        out.write_all(passage.text.as_bytes())
+    }
 }
 
 fn style_of(outcome: Outcome) -> Style {
@@ -25,31 +45,48 @@ fn style_of(outcome: Outcome) -> Style {
     }
 }
 
-impl Timeline {
-    pub fn new(colour: bool) -> Self {
-        Self { colour, offset: None }
-    }
-
-    pub fn write(&mut self, record: &Record, out: &mut impl Write) -> io::Result<()> {
-        self.announce_zone(record.ts, out)?;
+impl Passage {
+    pub fn new(record: &Record, colour: bool) -> Self {
+        let (time, mut text) = (record.ts.local(), String::with_capacity(USUAL_BYTES));
+        let mut line = |pieces: &[&str]| {
+            text.extend(pieces.iter().copied());
+            text.push('\n');
+        };
         let outcome = record.outcome.unwrap_or(Outcome::Unknown);
-        let style = if self.colour { style_of(outcome) } else { Style::new() };
         // The two that need a person stand out without colour too.
         let word = match outcome {
             Outcome::Unknown => "UNKNOWN",
             Outcome::Partial => "PARTIAL",
             other => other.into(),
         };
+        let style = style_of(outcome);
+        let (styled, gap) = (colour.then(|| format!("{style}{word}{style:#}")), &OUTCOME_COLUMN[word.len()..]);
         let (id, session) = (printable(short_id(&record.id)), printable(short_id(&record.session)));
-        let (time, tool, target, client) = (record.ts.local(), printable(&record.tool), target(record), client(record));
-        writeln!(out, "{time}  {id}  {style}{word:<11}{style:#}  {tool} on {target} by {client} (session {session})")?;
+        let (tool, target, client) = (printable(&record.tool), target(record), client(record));
+        let (clock, word) = (time.to_string(), styled.as_deref().unwrap_or(word));
+        line(&[
+            &clock,
+            "  ",
+            &id,
+            "  ",
+            word,
+            gap,
+            &tool,
+            " on ",
+            &target,
+            " by ",
+            &client,
+            " (session ",
+            &session,
+            ")",
+        ]);
 
         for change in &record.changes {
             match &change.details(&record.refs)[..] {
-                [only] => writeln!(out, "    {}, {only}", Record::headline(change))?,
+                [only] => line(&["    ", &Record::headline(change), ", ", only]),
                 details => {
-                    writeln!(out, "    {}", Record::headline(change))?;
-                    details.iter().try_for_each(|detail| writeln!(out, "        {detail}"))?;
+                    line(&["    ", &Record::headline(change)]);
+                    details.iter().for_each(|detail| line(&["        ", detail]));
                 }
             }
         }
@@ -61,20 +98,12 @@ impl Timeline {
             ("error", &record.error),
             ("note", &record.note()),
         ];
-        for (label, text) in remarks {
-            text.iter().try_for_each(|text| writeln!(out, "    {label}: {}", printable(text)))?;
+        for (label, remark) in remarks {
+            remark.iter().for_each(|remark| line(&["    ", label, ": ", &printable(remark)]));
         }
         if outcome == Outcome::Unknown && !record.changes.is_empty() {
-            writeln!(out, "    to see whether it landed: unifi-replay drift --only {id}")?;
+            line(&["    to see whether it landed: unifi-replay drift --only ", &id]);
         }
-        Ok(())
-    }
-
-    fn announce_zone(&mut self, time: Timestamp, out: &mut impl Write) -> io::Result<()> {
-        let offset = time.local_offset_seconds();
-        if self.offset.replace(offset) == Some(offset) {
-            return Ok(());
-        }
-        writeln!(out, "Times are in {}.", time.local_zone())
+        Self { time, text }
     }
 }
