@@ -9,6 +9,13 @@ const NEW_MAC: &str = "02:00:00:aa:00:01";
 
 pub fn reads() -> Vec<Example> {
     vec![
+        example!(unifi_get_device {"device_id": "Core Switch"}),
+        example!(unifi_get_client {"mac": LAPTOP}),
+        example!(unifi_find_clients {"query": "laptop"}),
+        example!(unifi_get_client_sessions {"mac": "Work Laptop"}),
+        example!(unifi_find_references {"value": "Servers"}),
+        example!(unifi_audit_open_ports {}),
+        example!(unifi_audit_open_ports {}).legacy(),
         example!(unifi_get_network {"network_id": "Remote Access"}),
         example!(unifi_get_wlan {"wlan_id": "Home Shared"}).with_password(),
         example!(unifi_get_port_forward {"forward_id": "Media Server"}),
