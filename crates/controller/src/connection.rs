@@ -1,25 +1,22 @@
 //! Authenticated requests to one endpoint.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::sync::Arc;
 
 use reqwest::{
     Method,
     header::{AUTHORIZATION, HeaderMap, HeaderName},
 };
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{sleep, timeout};
 
 use crate::{
     Api, Credential, Endpoint, Error, Reply, Request, WriteError,
     login::{Login, Platform, Session, secret_header},
+    pace::{Pace, Turn, WINDOW},
     wire::Wire,
 };
 
-/// Protect's official API allows about ten requests a second, which its other clients share.
-const PROTECT_REQUESTS_PER_SECOND: usize = 8;
+/// How often a read waits out a second that Protect's other clients have used up.
+const PROTECT_WAITS: usize = 3;
 
 /// What gets one request in.
 enum Pass {
@@ -30,20 +27,19 @@ enum Pass {
 pub struct Connection {
     pub wire: Wire,
     login: Login,
-    /// When the latest requests to Protect's official API started, or will.
-    protect_turns: Mutex<VecDeque<Instant>>,
+    protect_pace: Pace,
 }
 
 impl Connection {
     pub fn new(endpoint: Endpoint) -> Self {
-        Self { wire: Wire::new(endpoint), login: Login::default(), protect_turns: Mutex::default() }
+        Self { wire: Wire::new(endpoint), login: Login::default(), protect_pace: Pace::new() }
     }
 
-    /// Repeats the request once if it finds the login expired.
+    /// Repeats the request once if it finds the login expired, and after a pause if Protect is limiting requests.
     pub async fn read(&self, request: &Request) -> Result<Reply, Error> {
         let attempts = async {
             let pass = self.pass(request).await?;
-            let first = self.attempt(request, &pass).await;
+            let first = self.attempt_read(request, &pass).await;
             if !self.drop_if_expired(request, &pass, &first).await {
                 return first.map_err(WriteError::into_error);
             }
@@ -57,7 +53,8 @@ impl Connection {
     }
 
     pub async fn write(&self, request: &Request) -> Result<Reply, WriteError> {
-        let pass = self.in_time(self.pass(request)).await.map_err(WriteError::NotSent)?;
+        let ready = async { Ok((self.pass(request).await?, self.turn(request).await)) };
+        let (pass, _turn) = self.in_time(ready).await.map_err(WriteError::NotSent)?;
         let result = self.attempt(request, &pass).await;
         self.drop_if_expired(request, &pass, &result).await;
         result
@@ -86,18 +83,25 @@ impl Connection {
                 return self.login.session(&self.wire, username, password).await.map(Pass::Session);
             }
         };
-        if request.api == Api::ProtectOfficial {
-            sleep_until(self.next_protect_turn()).await;
-        }
         Ok(Pass::Header([header.ok_or(Error::BadCredential)?].into_iter().collect()))
     }
 
-    fn next_protect_turn(&self) -> Instant {
-        let mut turns = self.protect_turns.lock().unwrap_or_else(PoisonError::into_inner);
-        let oldest = if turns.len() == PROTECT_REQUESTS_PER_SECOND { turns.pop_front() } else { None };
-        let turn = oldest.map_or(Instant::now(), |oldest| Instant::now().max(oldest + Duration::from_secs(1)));
-        turns.push_back(turn);
-        turn
+    async fn turn(&self, request: &Request) -> Option<Turn<'_>> {
+        if request.api == Api::ProtectOfficial { self.protect_pace.turn().await } else { None }
+    }
+
+    async fn attempt_read(&self, request: &Request, pass: &Pass) -> Result<Reply, WriteError> {
+        let mut waits = 0;
+        loop {
+            let turn = self.turn(request).await;
+            let result = self.attempt(request, pass).await;
+            let is_limited = matches!(&result, Err(WriteError::Refused(error)) if error.status() == Some(429));
+            if !is_limited || turn.is_none() || waits == PROTECT_WAITS {
+                return result;
+            }
+            waits += 1;
+            sleep(WINDOW).await;
+        }
     }
 
     async fn attempt(&self, request: &Request, pass: &Pass) -> Result<Reply, WriteError> {

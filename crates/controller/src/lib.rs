@@ -9,6 +9,7 @@ mod endpoint;
 mod envelope;
 mod error;
 mod login;
+mod pace;
 mod reply;
 mod request;
 mod tls;
