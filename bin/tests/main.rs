@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binaries against the simulator.
 
+mod applications;
 mod audit_log;
 mod every_tool;
 pub mod support;

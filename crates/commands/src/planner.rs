@@ -106,6 +106,9 @@ impl<'a> Planner<'a> {
             let subject = taken.change(Op::Create).subject();
             refuse!("{subject} already exists, with another `{path}`. Update it, or choose another name.");
         }
+        if let Some(path) = given.iter().find(|path| kind.field(path).is_some_and(|field| field.hashed)) {
+            self.warn(format!("It keeps the `{path}` that it has, which cannot be read and may be another."));
+        }
         self.plan.unchanged.push(taken.id.clone());
         Ok(taken)
     }

@@ -64,6 +64,9 @@ pub fn answer(site: &mut Site, token: &str, request: &Request, path: &[&str]) ->
             site.patch("users", id, body.pick("access_policy_ids"));
             Value::Null
         }
+        (method @ ("PUT" | "DELETE"), [name @ ("users" | "visitors"), id, "pin_codes"]) => {
+            set_pin(site, name, id, (method == "PUT").then(|| body.text("pin_code")))?
+        }
         ("POST", ["system", "logs"]) => return logs(site, request),
         (method, [name, id @ ..]) if let Some(collection) = editable(name) => match (method, id) {
             ("GET", []) => {
@@ -127,6 +130,17 @@ fn set_lock_rule(site: &mut Site, id: &str, body: &Value) -> Answer<Value> {
         json!({"lock_rule": {"type": rule}, "lock_rule_end": end, "door_lock_relay_status": relay}),
     );
     Ok("success".into())
+}
+
+/// Reads show a token in the PIN's place.
+fn set_pin(site: &mut Site, collection: &str, id: &str, pin: Option<&str>) -> Answer<Value> {
+    let mut person = existing(site, collection, id)?;
+    if pin.is_some_and(|pin| !(4..=8).contains(&pin.len()) || !pin.bytes().all(|byte| byte.is_ascii_digit())) {
+        return Err(quiet_failure("CODE_CREDS_PIN_CODE_CREDS_LENGTH_INVALID"));
+    }
+    person["pin_code"] = pin.map(|_| json!({"token": "simulated-pin-hash"})).into();
+    site.put(collection, &person);
+    Ok(Value::Null)
 }
 
 fn emergency(site: &mut Site, change: Option<&Value>) -> Answer<Value> {
