@@ -3,4 +3,5 @@
 mod applications;
 mod audit_log;
 mod every_tool;
+mod reads;
 pub mod support;

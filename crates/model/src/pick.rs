@@ -64,6 +64,31 @@ impl<'a> Picked<'a> {
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
+/// Reads a member's name as its place among the kept ones. Most names are passed over, so they stay bytes.
+struct Key<'a>(&'a Picker);
+
+impl<'de> DeserializeSeed<'de> for Key<'_> {
+    type Value = Option<usize>;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Option<usize>, D::Error> {
+        deserializer.deserialize_bytes(self)
+    }
+}
+
+impl Visitor<'_> for Key<'_> {
+    type Value = Option<usize>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a member's name")
+    }
+
+    fn visit_bytes<E>(self, name: &[u8]) -> Result<Option<usize>, E> {
+        // Comparing the first byte in line spares most calls to memcmp.
+        let is_it = |kept: &[u8]| kept.len() == name.len() && kept.first() == name.first() && kept == name;
+        Ok(self.0.0.iter().position(|kept| is_it(kept.as_bytes())))
+    }
+}
+
 struct Row<'a>(&'a Picker);
 
 impl<'a> DeserializeSeed<'a> for Row<'a> {
@@ -82,10 +107,9 @@ impl<'a> Visitor<'a> for Row<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut object: M) -> Result<Picked<'a>, M::Error> {
-        let names = &self.0.0;
-        let mut members = vec![None; names.len()];
-        while let Some(Text(name)) = object.next_key()? {
-            match names.iter().position(|kept| *kept == name) {
+        let mut members = vec![None; self.0.0.len()];
+        while let Some(place) = object.next_key_seed(Key(self.0))? {
+            match place {
                 Some(index) => members[index] = Some(object.next_value()?),
                 None => drop(object.next_value::<IgnoredAny>()?),
             }

@@ -95,7 +95,7 @@ impl ListDevices {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetDevice {
-    /// Id, MAC or name
+    /// MAC, id or exact name
     device_id: String,
 }
 

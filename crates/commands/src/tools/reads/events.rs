@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     period::{Period, Span},
-    rows::{first_given, if_supported, with},
+    rows::{first_given, if_supported, newest_first, with},
 };
 use crate::{Data, Page, Paging, Result, Site, error::refuse};
 
@@ -166,7 +166,8 @@ impl Log<'_> {
     async fn page(&self, paging: Paging) -> Result<Value> {
         let (offset, limit) = paging.window();
         let start = offset.min(u32::MAX as usize);
-        let (rows, total) = self.stretch(start, start + limit).await?;
+        let (mut rows, total) = self.stretch(start, start + limit).await?;
+        newest_first(&mut rows, "time");
         let counts = Page { total, offset, limit }.counts(rows.len());
         Ok(with(with(json!({"items": rows}), counts), json!(self.span)))
     }
@@ -296,14 +297,16 @@ impl ListThreats {
     }
 }
 
-/// The system log comes first: where it exists, the older route answers with an empty list whatever has happened.
+/// Newer versions still answer on the older route, with nothing. Some have a system log but keep threats out of it.
 async fn threats(site: &Site, span: Span) -> Result<Found> {
     let log = Log { site, span, filters: json!({"categories": [Category::Security]}) };
-    let Some(mut found) = if_supported(log.newest().await)? else {
-        let bounds = json!({"start": span.since.millis(), "end": span.until.millis()});
-        return Found::on_old_route(site, span, "stat/ips/event", bounds, OLD_THREAT).await;
-    };
+    let bounds = json!({"start": span.since.millis(), "end": span.until.millis()});
+    let older = Found::on_old_route(site, span, "stat/ips/event", bounds, OLD_THREAT);
+    let Some(mut found) = if_supported(log.newest().await)? else { return older.await };
     let is_threat = |label: &Value| ["threat", "intrusion", "honeypot"].iter().any(|word| says(label, word));
     found.rows.retain(|row| is_threat(&row["key"]) || is_threat(&row["subcategory"]));
-    Ok(found)
+    if !found.rows.is_empty() {
+        return Ok(found);
+    }
+    Ok(if_supported(older.await)?.filter(|older| !older.rows.is_empty()).unwrap_or(found))
 }
