@@ -1,5 +1,6 @@
 use std::{io::Write, path::Path};
 
+use audit::{Filter, Log, LogSettings, Reader, Scrubber, VerifyOptions};
 use flate2::{Compression, write::GzEncoder};
 
 use super::*;
@@ -32,6 +33,7 @@ fn a_log_reads_and_verifies_the_same_however_it_was_saved() {
     for (form, bytes) in [
         ("bom-crlf", format!("\u{feff}{}", text.replace('\n', "\r\n\r\n")).into_bytes()),
         ("no-final-newline", text.trim_end().into()),
+        ("trailing-comma", format!("{},", text.trim_end()).into()),
         ("utf16", utf16(&text)),
         ("pretty", each(&pretty).into()),
         ("pretty-utf16-gzip", gzip(&utf16(&each(&pretty)))),
@@ -58,6 +60,7 @@ fn what_cannot_be_read_is_named() {
     let array = format!("{:#}", json!(crate::support::json_lines(&lines.concat())));
     for (contents, message) in [
         (array, "jq -c '.[]'"),
+        (lines.concat().replace('\n', "\r"), "carriage returns"),
         ("time,tool\n1,2\n".into(), "holds no whole record"),
         (lines[0].replace("\"v\":1", "\"v\":2"), "needs a newer release"),
         (lines[0].replace("\"ok\"", "\"fine\""), "unknown variant `fine`"),
@@ -150,5 +153,34 @@ fn the_three_shapes_of_mcp_unifi_load() {
         );
         assert_eq!(records[1]["args"]["vlan_id"], 42);
         assert_eq!(records[1]["result_shape"]["ids"].as_array().unwrap().len(), 1);
+    }
+}
+
+#[test]
+fn the_chain_goes_on_from_a_compressed_file_when_the_current_one_is_gone() {
+    let home = Home::empty();
+    home.write("audit.000007.jsonl.gz", gzip(chained(incident(), None).concat().as_bytes()));
+    let log = Log::open(LogSettings { rotate_bytes: 1, ..LogSettings::file(home.log_path()) });
+    (7..9).for_each(|minute| log.append(read(minute), &Scrubber::default()).unwrap());
+    assert!(home.read("audit.000008.jsonl").contains("\"seq\":10,"));
+    run(&home, "verify").exits(0).says("records 1 to 11");
+}
+
+#[test]
+fn random_damage_never_passes_for_the_true_log_with_other_contents() {
+    let (text, home, mut random) = (chained(incident(), None).concat(), Home::empty(), fastrand::Rng::with_seed(5));
+    let open = |bytes: &[u8]| Reader::open(&[home.write("damaged", bytes).into()]).unwrap();
+    let calls = |reader: &Reader| -> Vec<Record> {
+        reader.query(&Filter::default()).unwrap().flatten().map(|entry| entry.record).collect()
+    };
+    let truth = open(text.as_bytes());
+    let heads = vec![truth.verify(&VerifyOptions::default()).unwrap().chains.remove(0).head];
+    let (truth, options) = (calls(&truth), VerifyOptions { heads, ..VerifyOptions::default() });
+    for _ in 0..300 {
+        let (mut bytes, start) = (text.clone().into_bytes(), random.usize(..text.len() - 3));
+        let noise = random.choice(["", " ", "\n", "\"", "{", "}", "[\n", "0", "é", "\\", "\0"]).unwrap();
+        bytes.splice(start..start + random.usize(..3), noise.bytes());
+        let reader = open(&bytes);
+        assert!(calls(&reader) == truth || !reader.verify(&options).unwrap().is_intact(), "{noise:?} at {start}");
     }
 }

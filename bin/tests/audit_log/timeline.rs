@@ -27,7 +27,9 @@ fn each_filter_selects_its_calls_whatever_the_layout() {
     let lines = chained(incident(), None);
     // Lines that a tool has reformatted take the slow path, which must agree with the quick one.
     let spaced: Vec<_> = lines.iter().map(|line| line.replace("\":", "\": ")).collect();
-    for home in [home_with(&lines), home_with(&spaced)] {
+    // Nor may a respelling, which changes no hash, hide a record.
+    let respelt = |line: &String| line.replace("\"write\":", "\"write\" : ").replace(":\"denied", ":\"\\u0064enied");
+    for home in [home_with(&lines), home_with(&spaced), home_with(&lines.iter().map(respelt).collect::<Vec<_>>())] {
         for (filters, expected) in [
             ("--session all", &[0, 1, 2, 3, 4, 5, 6][..]),
             ("--writes", &[1, 2, 3, 4, 5]),
@@ -79,6 +81,7 @@ fn an_intent_is_unknown_only_if_no_outcome_follows_however_far() {
     assert_eq!(minutes(&home, "log --outcome unknown"), [2]);
     assert_eq!(minutes(&home, "log --until 2027-01-02T10:02:00Z"), [2]);
     assert_eq!(minutes(&home, "log").len(), 2492);
+    assert_eq!(minutes(&home, "log --session last --writes"), [2, 1]);
     run(&home, "show 00000001").says("outcome    applied").says("audit.jsonl:2493");
 }
 

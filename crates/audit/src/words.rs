@@ -46,6 +46,9 @@ impl Record {
             }
             Some(Source::Replay(ids)) => Some(from("replay", ids)),
             Some(Source::Undo(ids)) => Some(from("undo", ids)),
+            None if self.write && self.dry_run && self.outcome != Some(Outcome::Previewed) => {
+                Some("only a preview was asked for".into())
+            }
             None => {
                 (self.outcome == Some(Outcome::Applied) && self.verified == Some(false)).then(|| "not read back".into())
             }

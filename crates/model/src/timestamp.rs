@@ -123,6 +123,8 @@ impl FromStr for Timestamp {
 
     fn from_str(text: &str) -> Result<Self, String> {
         DateTime::parse_from_rfc3339(text)
+            // Slower, but it takes an offset without its colon.
+            .or_else(|_| text.parse())
             .map(|time| Self(time.to_utc()))
             .map_err(|_| format!("'{text}' is not a time such as 2027-01-02T13:42:07Z"))
     }

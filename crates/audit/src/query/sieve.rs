@@ -89,8 +89,9 @@ impl<'a> Head<'a> {
         let rest = rest.strip_prefix(br#"","id":""#)?;
         let (id, rest) = rest.split_at(memchr(b'"', rest)?);
         let stage = match rest.strip_prefix(br#"","stage":""#)? {
-            [b'd', ..] => Stage::Done,
-            _ => Stage::Intent,
+            [b'd', b'o', b'n', b'e', b'"', ..] => Stage::Done,
+            [b'i', b'n', b't', b'e', b'n', b't', b'"', ..] => Stage::Intent,
+            _ => return None,
         };
         Some(Self { seq, time, id, stage })
     }
@@ -129,12 +130,12 @@ impl<T> Sieve<T> {
             needles(filter.only.iter().map(|id| ending(id))),
             needles(filter.session_id().map(ending)),
             needles(filter.tools.iter().map(|tool| ending(bare_tool(tool)))),
-            needles(only_writes.then(|| r#""write":true"#.into())),
+            needles(only_writes.then(|| r#""write""#.into())),
         ];
         let wanted = filter.wanted_outcomes();
         Self {
             needles: groups.into_iter().flatten().collect(),
-            outcomes: needles(wanted.iter().map(|outcome| format!(r#"me":"{outcome}""#))).unwrap_or_default(),
+            outcomes: needles(wanted.iter().map(|outcome| format!(r#""{outcome}""#))).unwrap_or_default(),
             wants_unknown: wanted.is_empty() || wanted.contains(&Outcome::Unknown),
             since: filter.since.map(|time| time.to_string()),
             until: filter.until.map(|time| time.to_string()),
@@ -172,13 +173,17 @@ impl<T> Sieve<T> {
 
     pub fn sift(&self, block: &[u8]) -> Sifted<T> {
         let (mut found, mut has_records) = (Vec::new(), false);
+        // An escape changes no hash, so it must not be able to hide a record from a needle.
+        let (has_escapes, escape) = (memchr(b'\\', block).is_some(), Finder::new(br"\u"));
         // Most intents end a line or two later, and then need no parsing.
         let mut intents: Vec<(u64, &[u8], &[u8])> = Vec::new();
         let lines = lines::split(block, |number, content| {
             let item = match content {
                 Content::Flawed(flaw) => Some(Found::Flawed(flaw.into())),
                 Content::Part(part) => Some(Found::Part(part.into())),
-                Content::Json { json, .. } => match Head::read(json) {
+                Content::Json { json, .. } => match Head::read(json)
+                    .filter(|_| !has_escapes || escape.find(json).is_none())
+                {
                     None => self.parse(json),
                     Some(head) if head.stage == Stage::Intent => {
                         intents.extend(self.may_pass(json, &head).then_some((number, head.id, json)));
@@ -224,7 +229,9 @@ impl<T> Sieve<T> {
             (record.outcome, record.success) = (Some(Outcome::Unknown), Some(false));
         }
         record.write |= !record.changes.is_empty();
-        let order = Head::read(json).map_or_else(|| (time_order(record.ts), record.seq), |head| head.order());
+        let order = Head::read(json)
+            .filter(|head| head.time.ends_with(b"Z"))
+            .map_or_else(|| (time_order(record.ts), record.seq), |head| head.order());
         let done = (record.stage == Stage::Done).then(|| Found::Done(order, CallKey::of(record.id.as_bytes())));
         self.call(order, record, text).map(Found::Call).or(done)
     }

@@ -23,6 +23,7 @@ const RENAMED_ARGUMENTS: &[(&str, &str, &str)] = &[
     ("restart_device", "mac", "device_id"),
     ("set_port_state", "device_mac", "device_id"),
     ("set_port_state", "enable", "enabled"),
+    ("set_port_state", "portconf_id", "profile"),
 ];
 
 #[derive(Debug, Deserialize)]

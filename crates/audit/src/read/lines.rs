@@ -26,6 +26,9 @@ impl Flaw {
             _ if json.starts_with(b"[") => {
                 Self::Malformed("it is a JSON array; turn it into one record per line with jq -c '.[]'".into())
             }
+            _ if memmem::find(json, b"}\r{").is_some() => {
+                Self::Malformed("its lines end in bare carriage returns; save the log with LF or CRLF".into())
+            }
             _ => Self::Malformed(cause.to_string().replace(" at line 1 column ", " at column ")),
         }
     }
@@ -90,7 +93,7 @@ fn content(line: &[u8]) -> Content<'_> {
             _ => return Content::Flawed(Flaw::Foreign),
         },
     };
-    let json = &line[start..];
+    let json = line[start..].strip_suffix(b",").unwrap_or(&line[start..]);
     if json.starts_with(b"{\"part\":") {
         return serde_json::from_slice(json).map_or_else(|cause| Content::Flawed(Flaw::of(json, cause)), Content::Part);
     }

@@ -1,7 +1,8 @@
 //! Which member names hold secrets.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::sync::LazyLock;
 
+use aho_corasick::{Anchored, automaton::Automaton, dfa::DFA};
 use model::Kind;
 
 // Names are compared in lower case and without separators, so `apiKey`, `api_key` and `X-API-Key` are one name.
@@ -15,26 +16,41 @@ const LOOK_ALIKES: &str = "defaultsitedeviceauthpasswordalert passwordrevision r
     xsharedclientcrt xsshbindwildcard xsshhostkeyfingerprint xsshkeys xsshusername";
 const HARMLESS_ENDINGS: &[&str] = &["enabled", "filename"];
 
-static KNOWN: LazyLock<HashSet<String>> =
-    LazyLock::new(|| SECRET_NAMES.split(' ').chain(Kind::secret_field_names()).map(normal_form).collect());
+/// All the lists of secrets as one automaton, since every member of every answer is tested.
+/// It is fed a name between `^` and `$`.
+static SUSPECTS: LazyLock<DFA> = LazyLock::new(|| {
+    let whole =
+        SECRET_NAMES.split(' ').chain(Kind::secret_field_names()).map(|name| format!("^{}$", normal_form(name)));
+    let endings = SECRET_ENDINGS.iter().map(|ending| format!("{ending}$"));
+    DFA::new(whole.chain(endings).chain(SECRET_PARTS.iter().map(|part| part.to_string()))).expect("the lists are short")
+});
+
+fn normal_bytes(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
+}
 
 fn normal_form(name: &str) -> String {
-    let mut normal = String::with_capacity(name.len());
-    normal.extend(name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| char::from(byte.to_ascii_lowercase())));
-    normal
+    normal_bytes(name).map(char::from).collect()
+}
+
+fn is_suspect(name: &str) -> bool {
+    let automaton = &*SUSPECTS;
+    let Ok(mut state) = automaton.start_state(Anchored::No) else { return true };
+    [b'^'].into_iter().chain(normal_bytes(name)).chain([b'$']).any(|byte| {
+        state = automaton.next_state(Anchored::No, state, byte);
+        automaton.is_match(state)
+    })
 }
 
 /// Whether a member of this name holds a secret. A flat path is judged by its last step.
 pub fn is_secret_name(name: &str) -> bool {
-    let step = name.rsplit('.').next().unwrap_or(name);
-    let normal = normal_form(step);
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| normal.ends_with(ending));
-    let suspect = step.starts_with("x_")
-        || step.starts_with("X_")
-        || SECRET_PARTS.iter().any(|part| normal.contains(part))
-        || ends_in(SECRET_ENDINGS)
-        || KNOWN.contains(&normal);
-    suspect && !ends_in(HARMLESS_ENDINGS) && !LOOK_ALIKES.split(' ').any(|harmless| harmless == normal)
+    let step = name.bytes().rposition(|byte| byte == b'.').map_or(name, |dot| &name[dot + 1..]);
+    let is_look_alike = || {
+        let normal = normal_form(step);
+        HARMLESS_ENDINGS.iter().any(|ending| normal.ends_with(ending))
+            || LOOK_ALIKES.split(' ').any(|name| name == normal)
+    };
+    (step.starts_with("x_") || step.starts_with("X_") || is_suspect(step)) && !is_look_alike()
 }
 
 /// Whether a secret name is that of a list of keys, whose elements also say which network each key joins.

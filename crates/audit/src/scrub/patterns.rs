@@ -12,10 +12,11 @@ const KEY_FILE_SIGNS: &[&str] =
 const SECRET_SCHEMES: &[&str] = &["rtsp", "rtsps", "sdns"];
 
 pub(super) fn hide(text: &str) -> Cow<'_, str> {
-    if text.len() < "a://b:c@".len() {
+    // Most values are ids, addresses and single words.
+    if memchr::memchr3(b'=', b' ', b'/', text.as_bytes()).is_none() {
         return text.into();
     }
-    if text.contains(['=', ' ']) && KEY_FILE_SIGNS.iter().any(|sign| text.contains(sign)) {
+    if KEY_FILE_SIGNS.iter().any(|sign| text.contains(sign)) {
         return Cow::Owned(SCRUBBED.into());
     }
     if !text.contains("://") {
