@@ -50,13 +50,13 @@ pub fn exit_status(program: &str, result: Result<ExitCode>) -> ExitCode {
     })
 }
 
-/// From now on an interrupt, a hang-up or SIGTERM does not end the process, but cancels this token.
+/// From now on an interrupt or SIGTERM does not end the process, but cancels this token.
 pub fn stop_on_signal() -> io::Result<CancellationToken> {
     let stop = CancellationToken::new();
     #[cfg(unix)]
     let signals = {
         use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?]
+        [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]
     };
     #[cfg(windows)]
     let signals = [tokio::signal::windows::ctrl_c()?];

@@ -66,16 +66,13 @@ async fn call_to_the_end(engine: &Engine, call: Call, stop: &CancellationToken) 
     }
 }
 
-/// Text that is not JSON still goes to the engine, so that the attempt is logged.
+/// The engine parses the text, so that an attempt with broken JSON is logged too.
 fn read_arguments(mut text: String) -> Result<Value> {
     if text == "-" {
         text.clear();
         stdin().take(MAX_INPUT_BYTES).read_to_string(&mut text).context("cannot read the arguments")?;
     }
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_else(|error| {
-        eprintln!("The arguments are not JSON: {error}. Quote them for the shell, as in '{{\"limit\": 5}}'.");
-        Value::String("not JSON".into())
-    }))
+    Ok(text.trim_start_matches('\u{feff}').trim().into())
 }
 
 fn print(answer: Answer, image_path: Option<PathBuf>) -> Result<ExitCode> {

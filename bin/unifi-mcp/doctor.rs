@@ -3,28 +3,37 @@
 use std::{fmt::Display, io::Write, net::SocketAddr, process::ExitCode, time::Duration};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use audit::{Log, Record, ResultKind, ResultShape, Scrubber, Sink};
+use commands::{
+    Site,
+    storage::{self, SiteRow},
+};
 use controller::{Api, Controller, Credential, Endpoint, Reader, Request, Trust, handshake};
-use engine::{ControllerSettings, Engine, Settings};
+use engine::{ControllerSettings, Settings};
 use model::{Module, Outcome, printable};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::net::{TcpStream, lookup_host};
 
 const STEP_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_SITES_SHOWN: usize = 8;
 
-#[derive(Deserialize)]
-pub struct Site {
-    pub name: String,
-    #[serde(default, rename = "desc")]
-    pub label: String,
+/// Each site's slug and label.
+pub fn name_sites(sites: &[SiteRow]) -> String {
+    let shown = sites.iter().take(MAX_SITES_SHOWN).map(|site| match &site.label {
+        Some(label) => format!("{} ({label})", site.name),
+        None => site.name.clone(),
+    });
+    let more = (sites.len() > MAX_SITES_SHOWN).then(|| format!("… ({} in all)", sites.len()));
+    printable(&list(shown.chain(more))).into()
 }
 
-/// The sites that the credential can see, which also proves it.
-pub async fn sites(reader: &Reader) -> Result<Vec<Site>, controller::Error> {
-    reader.read(&Request::get(Api::Network, "api/self/sites")).await?.data()
+/// The slug of the one site that a slug, label or id means.
+pub async fn find_site(reader: &Reader, name: &str, all: &[SiteRow]) -> Result<String> {
+    match storage::site_named(reader, name).await?.as_slice() {
+        [site] => Ok(site.name.clone()),
+        _ => bail!("no one site is called '{}'. The sites are {}", printable(name), name_sites(all)),
+    }
 }
 
 /// One headed block of the output.
@@ -59,7 +68,7 @@ impl Report {
             Ok(value) => self.line("ok", AnsiColor::Green, name, detail(value)),
             Err(problem) => {
                 self.failures += 1;
-                self.line("FAIL", AnsiColor::Red, name, format!("{problem}."));
+                self.line("FAIL", AnsiColor::Red, name, format!("{}.", problem.to_string().trim_end_matches('.')));
             }
         }
         result.ok()
@@ -68,10 +77,10 @@ impl Report {
 
 pub async fn run(stub: bool) -> Result<ExitCode> {
     let (settings, _simulator) = common::load_settings(stub)?;
-    let engine = Engine::new(settings.clone());
     // All at once, so that dead controllers do not wait for each other.
-    let checks: Vec<_> =
-        settings.controllers.keys().map(|name| tokio::spawn(controller(engine.clone(), name.clone()))).collect();
+    let check =
+        |(name, one): (&String, &ControllerSettings)| controller(name.clone(), one.clone(), settings.modules.clone());
+    let checks: Vec<_> = settings.controllers.iter().map(check).map(tokio::spawn).collect();
     let mut failures = 0;
     let mut show = |report: Report| {
         failures += report.failures;
@@ -119,14 +128,13 @@ fn summary(settings: &Settings) -> Report {
     report
 }
 
-async fn controller(engine: Engine, name: String) -> Report {
-    let settings = &engine.settings().controllers[&name];
+async fn controller(name: String, settings: ControllerSettings, modules: Vec<Module>) -> Report {
     let mut report = Report::new(format!("Controller '{name}' at {}", settings.network.url));
     let reader = Controller::new(settings.network.clone(), settings.protect.clone(), settings.access.clone()).reader();
     let reached = reach(&mut report, &settings.network).await;
-    for module in &engine.settings().modules {
+    for module in modules {
         match module {
-            Module::Network if reached.is_some() => network(&mut report, &engine, &name, &reader).await,
+            Module::Network if reached.is_some() => network(&mut report, &settings, &reader).await,
             Module::Protect if reached.is_some() || settings.protect.is_some() => {
                 let api =
                     if reader.uses_password(Module::Protect) { Api::ProtectPrivate } else { Api::ProtectOfficial };
@@ -136,7 +144,7 @@ async fn controller(engine: Engine, name: String) -> Report {
             _ => None,
         };
     }
-    report.note("writes", writes(settings));
+    report.note("writes", writes(&settings));
     if reader.simulated() {
         report.note("simulator", "this is not real hardware, and its answers and records say stub_mode");
     }
@@ -181,16 +189,15 @@ async fn reach(report: &mut Report, endpoint: &Endpoint) -> Option<()> {
         .map(drop)
 }
 
-async fn network(report: &mut Report, engine: &Engine, name: &str, reader: &Reader) -> Option<()> {
-    let credential = match &engine.settings().controllers[name].network.credential {
+async fn network(report: &mut Report, settings: &ControllerSettings, reader: &Reader) -> Option<()> {
+    let credential = match &settings.network.credential {
         Credential::Password { username, .. } => format!("logged in as {username}"),
         _ => "the API key is accepted".into(),
     };
-    let sites = report.check("credential", sites(reader).await, |_| credential)?;
-    let shown = list(sites.iter().take(MAX_SITES_SHOWN).map(|site| format!("{} ({})", site.name, site.label)));
-    let more = if sites.len() > MAX_SITES_SHOWN { format!(", … ({} in all)", sites.len()) } else { String::new() };
-    let site = report
-        .check("sites", engine.site(Some(name), None).await, |site| format!("{shown}{more}; using {}", site.slug))?;
+    let sites = report.check("credential", storage::sites(reader).await, |_| credential)?;
+    let slug = find_site(reader, &settings.site, &sites).await;
+    let slug = report.check("sites", slug, |slug| format!("{}; using {slug}", name_sites(&sites)))?;
+    let site = Site::new(reader.clone(), slug);
 
     let info =
         site.read(Request::get(site.legacy(), "stat/sysinfo")).await.and_then(|reply| Ok(reply.data::<Value>()?));

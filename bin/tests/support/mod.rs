@@ -2,6 +2,7 @@
 
 mod client;
 mod home;
+mod http;
 mod process;
 
 use std::{
@@ -11,6 +12,7 @@ use std::{
 
 pub use client::{Client, Pending, answer_in, modern_meta};
 pub use home::{Home, Output};
+pub use http::{HttpServer, Response};
 pub use process::Process;
 use serde_json::Value;
 use simulator::{Options, Simulator};

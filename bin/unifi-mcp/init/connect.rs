@@ -6,13 +6,14 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use controller::{Controller, Credential, Endpoint, Origin, Trust, handshake};
+use commands::storage::{self, SiteRow};
+use controller::{Controller, Credential, Endpoint, Origin, Reader, Trust, handshake};
 use engine::{read_secret_file, read_text_file};
-use model::{Secret, printable};
+use model::Secret;
 
 use super::InitArgs;
 use crate::{
-    doctor::{Site, sites},
+    doctor::{find_site, name_sites},
     terminal,
 };
 
@@ -35,10 +36,11 @@ pub async fn connect(url: Origin, args: &InitArgs, attended: bool) -> Result<Con
         "there is no terminal to ask on, so give --api-key-file, or --username and --password-file"
     );
     let mut attempts = 1;
-    let (endpoint, sites) = loop {
+    let (endpoint, reader, sites) = loop {
         let endpoint = Endpoint::new(url.clone(), credential(args)?, trust.clone());
-        match sites(&Controller::new(endpoint.clone(), None, None).reader()).await {
-            Ok(sites) => break (endpoint, sites),
+        let reader = Controller::new(endpoint.clone(), None, None).reader();
+        match storage::sites(&reader).await {
+            Ok(sites) => break (endpoint, reader, sites),
             Err(error) if typed && attempts < ATTEMPTS => eprintln!("  That did not work: {error}."),
             Err(error) => bail!("nothing was written, because {error}"),
         }
@@ -49,7 +51,8 @@ pub async fn connect(url: Origin, args: &InitArgs, attended: bool) -> Result<Con
     let password_writes = args.password_writes
         || (ask_about_writes && terminal::confirm("May this login apply changes, and not only preview them?", false)?);
     let ca_file = args.ca_file.as_ref().map(std::path::absolute).transpose()?;
-    Ok(Connection { site: site(&sites, args.site.as_deref(), attended)?, endpoint, ca_file, password_writes })
+    let site = site(&reader, &sites, args.site.as_deref(), attended).await?;
+    Ok(Connection { site, endpoint, ca_file, password_writes })
 }
 
 async fn trust(url: &Origin, args: &InitArgs, attended: bool) -> Result<Trust> {
@@ -105,20 +108,21 @@ fn read_secret(path: &Path) -> Result<Secret> {
     Ok(Secret::new(text.trim_matches(['\u{feff}', '\r', '\n'])))
 }
 
-fn site(sites: &[Site], wanted: Option<&str>, attended: bool) -> Result<String> {
-    let find = |wanted: &str| {
-        let by_label = || sites.iter().find(|site| site.label.eq_ignore_ascii_case(wanted));
-        sites.iter().find(|site| site.name == wanted).or_else(by_label).map(|site| site.name.clone())
-    };
-    let names: Vec<_> = sites.iter().map(|site| format!("{} ({})", site.name, site.label)).collect();
-    let known = format!("The sites are {}", printable(&names.join(", ")));
+async fn site(reader: &Reader, sites: &[SiteRow], wanted: Option<&str>, attended: bool) -> Result<String> {
     match (wanted, sites) {
         (_, []) => bail!("this account can see no site. Give it a role in Network, then run init again"),
-        (Some(wanted), _) => find(wanted).with_context(|| format!("there is no site '{wanted}'. {known}")),
+        (Some(wanted), _) => find_site(reader, wanted, sites).await,
         (None, [only]) => Ok(only.name.clone()),
-        (None, _) if attended => terminal::ask(&format!("{known}.\nWhich should calls use [default]?"), |reply| {
-            find(if reply.is_empty() { "default" } else { reply }).ok_or("expected one of those")
-        }),
-        (None, _) => find("default").with_context(|| format!("choose a site with --site. {known}")),
+        (None, _) if attended => {
+            eprintln!("The sites are {}.", name_sites(sites));
+            loop {
+                let reply = terminal::ask("Which should calls use [default]?", |reply| Ok(reply.to_owned()))?;
+                match find_site(reader, if reply.is_empty() { "default" } else { &reply }, sites).await {
+                    Ok(slug) => break Ok(slug),
+                    Err(problem) => eprintln!("  {problem}"),
+                }
+            }
+        }
+        (None, _) => find_site(reader, "default", sites).await.context("choose a site with --site"),
     }
 }

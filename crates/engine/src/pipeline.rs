@@ -42,7 +42,11 @@ fn members(arguments: Value) -> Result<Map<String, Value>, Stop> {
     match arguments {
         Value::Null => Ok(Map::new()),
         Value::Object(members) => Ok(members),
-        Value::String(text) => serde_json::from_str(&text).map_err(|_| not_an_object()),
+        Value::String(text) => serde_json::from_str(&text).map_err(|error| match text.starts_with('{') {
+            // Only a syntax error is left, and those quote nothing.
+            true => Stop::failed(format!("the arguments cannot be read as JSON: {error}. Correct them.")),
+            false => not_an_object(),
+        }),
         _ => Err(not_an_object()),
     }
 }

@@ -18,8 +18,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     approval::{self, Questions},
-    malformed::RawArguments,
-    prompts,
+    malformed, prompts,
 };
 
 pub type Context = RequestContext<RoleServer>;
@@ -111,7 +110,7 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let _unanswered = self.calls.token();
-        let arguments = request.arguments.take().map(Value::Object).or_else(|| RawArguments::of(&context));
+        let arguments = request.arguments.take().map(Value::Object).or_else(|| malformed::carried_arguments(&context));
         let call = Call {
             tool: request.name.to_string(),
             arguments: arguments.unwrap_or_default(),

@@ -1,21 +1,23 @@
 //! Serving one client on standard input and output.
 
+use std::io::{self, Cursor};
+
 use audit::Sink;
 use engine::Engine;
 use rmcp::{
     RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, ClientRequest, GetExtensions, ServerJsonRpcMessage},
     service::ServerInitializeError,
-    transport::{Transport, async_rw::AsyncRwTransport, io::stdio_pipes},
+    transport::{
+        Transport,
+        async_rw::{AsyncRwTransport, DEFAULT_MAX_LINE_LENGTH},
+        io::stdio_pipes,
+    },
 };
-use serde_json::json;
-use tokio_util::sync::CancellationToken;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio_util::{io::StreamReader, sync::CancellationToken};
 
-use crate::{
-    Error,
-    malformed::{CALL_METHOD, RawArguments},
-    server::Server,
-};
+use crate::{Error, malformed, server::Server};
 
 /// Serves until the input ends or `stop` is cancelled, and then until every started call has its record.
 pub async fn serve_stdio(engine: Engine, stop: CancellationToken) -> Result<(), Error> {
@@ -24,7 +26,7 @@ pub async fn serve_stdio(engine: Engine, stop: CancellationToken) -> Result<(), 
     }
     let server = Server::new(engine.clone(), stop.child_token());
     let (input, output) = stdio_pipes();
-    let transport = Stdio { inner: AsyncRwTransport::new(input, output), server: server.clone() };
+    let transport = Stdio { inner: AsyncRwTransport::new(repaired(input), output), server: server.clone() };
     let result = match server.serve(transport).await {
         Ok(running) => {
             running.waiting().await.ok();
@@ -38,7 +40,7 @@ pub async fn serve_stdio(engine: Engine, stop: CancellationToken) -> Result<(), 
     result
 }
 
-/// Lets malformed calls through to be logged, and holds back the end of input until every call is answered.
+/// Holds back the end of input until every call is answered.
 struct Stdio<T> {
     inner: T,
     server: Server,
@@ -59,14 +61,11 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Stdio<T> {
             calls.wait().await;
             return None;
         };
-        if let ClientJsonRpcMessage::Request(envelope) = &mut message {
-            if let Some(repaired) = repair(&envelope.request) {
-                envelope.request = repaired;
-            }
-            // Counted from now, since its handler may not have started when the input ends.
-            if let ClientRequest::CallToolRequest(_) = envelope.request {
-                envelope.request.extensions_mut().insert(calls.token());
-            }
+        // Counted from now, since its handler may not have started when the input ends.
+        if let ClientJsonRpcMessage::Request(envelope) = &mut message
+            && let ClientRequest::CallToolRequest(_) = envelope.request
+        {
+            envelope.request.extensions_mut().insert(calls.token());
         }
         Some(message)
     }
@@ -76,14 +75,16 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Stdio<T> {
     }
 }
 
-/// rmcp reads a call that does not fit its type as a custom request.
-fn repair(request: &ClientRequest) -> Option<ClientRequest> {
-    if !matches!(request, ClientRequest::CustomRequest(custom) if custom.method == CALL_METHOD) {
-        return None;
-    }
-    let mut params = serde_json::to_value(request).ok()?["params"].take();
-    let arguments = RawArguments::extract(&mut params)?;
-    let mut repaired: ClientRequest = serde_json::from_value(json!({"method": CALL_METHOD, "params": params})).ok()?;
-    repaired.extensions_mut().insert(arguments);
-    Some(repaired)
+/// The input with its malformed calls repaired. A line over rmcp's limit passes in pieces, for rmcp to refuse.
+fn repaired(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + Send + Unpin + 'static {
+    let lines = futures::stream::try_unfold(BufReader::new(input), |mut input| async {
+        let mut line = Vec::new();
+        let length = (&mut input).take(DEFAULT_MAX_LINE_LENGTH as u64).read_until(b'\n', &mut line).await?;
+        if length < DEFAULT_MAX_LINE_LENGTH && !line.ends_with(b"\n") {
+            line.push(b'\n');
+        }
+        let line = malformed::repair(&line).map_or(line, String::into_bytes);
+        io::Result::Ok((length > 0).then(|| (Cursor::new(line), input)))
+    });
+    StreamReader::new(Box::pin(lines))
 }

@@ -24,7 +24,8 @@ use tokio_util::{either::Either, sync::CancellationToken, task::TaskTracker};
 use crate::{Error, server::Server};
 
 const MIN_REMOTE_TOKEN_CHARS: usize = 16;
-const MAX_CONNECTIONS: usize = 4096;
+/// Half the usual limit on open files, which leaves the log and the controllers theirs.
+const MAX_CONNECTIONS: usize = 512;
 /// How long a connection may take over its handshake, or over a request's headers.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the last answers have to leave, before the streams that never end are cut.

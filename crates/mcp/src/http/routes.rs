@@ -6,7 +6,10 @@ use axum::{
     Extension, Json, Router,
     body::{Body, to_bytes},
     extract::{Request, State},
-    http::{StatusCode, header::WWW_AUTHENTICATE},
+    http::{
+        HeaderMap, Method, StatusCode,
+        header::{HOST, ORIGIN, WWW_AUTHENTICATE},
+    },
     response::{IntoResponse, Response},
     routing::{any, get},
 };
@@ -14,13 +17,10 @@ use engine::{Caller, Engine, HttpSettings};
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::local::LocalSessionManager,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::auth::Gate;
-use crate::{
-    malformed::{CALL_METHOD, RawArguments},
-    server::Server,
-};
+use crate::{malformed, server::Server};
 
 pub const MCP_PATH: &str = "/mcp";
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -52,15 +52,14 @@ fn config(settings: &HttpSettings, address: SocketAddr) -> StreamableHttpServerC
     });
     StreamableHttpServerConfig::default()
         .with_allowed_hosts(own.chain(settings.allowed_hosts.iter().cloned()))
-        .with_allowed_origins(
-            origins.chain(["http", "https"].into_iter().flat_map(|scheme| own_origins(scheme, address))),
-        )
+        .with_allowed_origins(origins)
         .enforce_origin_validation()
 }
 
-/// The server's own origins, at which it serves no pages that could call it.
-fn own_origins(scheme: &str, address: SocketAddr) -> [String; 2] {
-    [format!("{scheme}://{address}"), format!("{scheme}://localhost:{}", address.port())]
+/// rmcp checks `Host`, so an origin that agrees with it is the server's own.
+fn is_same_origin(headers: &HeaderMap) -> bool {
+    let authority = headers.get(ORIGIN).and_then(|origin| origin.to_str().ok()?.split_once("://"));
+    authority.zip(headers.get(HOST)).is_some_and(|((_, authority), host)| host == authority)
 }
 
 async fn mcp(
@@ -73,16 +72,20 @@ async fn mcp(
         return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], Json(error)).into_response();
     };
     let (mut parts, body) = request.into_parts();
-    let Ok(mut body) = to_bytes(body, MAX_BODY_BYTES).await else {
+    let Ok(body) = to_bytes(body, MAX_BODY_BYTES).await else {
         return (StatusCode::PAYLOAD_TOO_LARGE, format!("A request is at most {} MiB", MAX_BODY_BYTES >> 20))
             .into_response();
     };
-    if let Ok(mut message) = serde_json::from_slice::<Value>(&body)
-        && message["method"] == CALL_METHOD
-        && let Some(arguments) = RawArguments::extract(&mut message["params"])
-    {
-        parts.extensions.insert(arguments);
-        body = message.to_string().into();
+    let body = malformed::repair(&body).map_or(Body::from(body), Body::from);
+    if is_same_origin(&parts.headers) {
+        parts.headers.remove(ORIGIN);
     }
-    service.handle(Request::from_parts(parts, Body::from(body))).await.into_response()
+    let ends_session = parts.method == Method::DELETE;
+    let response = service.handle(Request::from_parts(parts, body)).await;
+    // The Python SDK reports rmcp's 202 as a failure.
+    if ends_session && response.status().is_success() {
+        StatusCode::NO_CONTENT.into_response()
+    } else {
+        response.into_response()
+    }
 }
