@@ -1,7 +1,12 @@
 //! End-to-end tests: the real binaries against the simulator.
 
 mod applications;
+mod approval;
 mod audit_log;
 mod every_tool;
+mod http;
 mod reads;
+mod scopes;
+mod setup;
+mod stdio;
 pub mod support;
