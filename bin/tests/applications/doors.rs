@@ -113,6 +113,19 @@ fn a_timed_rule_shows_its_time_and_can_be_cut_short() {
 }
 
 #[test]
+fn a_longer_unlock_is_verified_only_if_a_read_shows_it() {
+    let console = console();
+    let client = with_key(&console).serve();
+    client.apply(SET_RULE, rule("custom"));
+    let longer = json!({"door_id": "Front Door", "type": "custom", "interval": 90});
+    console.inject(Fault::on_write(1).does(Effect::Ignore));
+    assert_eq!(client.apply(SET_RULE, longer.clone())["verified"], false);
+    console.inject(Fault::on_write(1).does(Effect::DropBefore));
+    assert_eq!(client.call(SET_RULE, confirmed(longer.clone()))["outcome"], "unknown");
+    assert_eq!(client.apply(SET_RULE, longer)["verified"], true);
+}
+
+#[test]
 fn a_rollback_puts_a_rule_back_even_if_it_is_an_open_one() {
     let console = console();
     let client = with_key(&console).serve();

@@ -86,6 +86,7 @@ fn a_visit_that_makes_no_sense_is_refused() {
         (json!({"door_ids": []}), "no door"),
         (json!({"door_ids": ["Side Gait"]}), "Did you mean 'Side Gate'"),
         (json!({"pin_code": "12ab"}), "digits"),
+        (json!({"pin_code": "2033"}), "easy to guess"),
     ] {
         assert_holds(client.error("access_create_visitor", confirmed(visit(more))), cause);
     }

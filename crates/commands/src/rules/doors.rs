@@ -53,6 +53,11 @@ pub(super) fn complete_visitor(draft: &Draft<'_>) -> Result<()> {
     if draft.given("pin_code").is_some_and(|pin| !pin.as_str().is_some_and(is_pin)) {
         refuse!("`pin_code` must be four or more digits. Correct it and call again.");
     }
+    // Scrubbing such a PIN would also cut the year out of the logged times, and so give it away.
+    let is_year = |pin: &str| ["start_time", "end_time"].iter().any(|path| draft.get(path).to_string().contains(pin));
+    if draft.given("pin_code").and_then(|pin| pin.as_str()).is_some_and(is_year) {
+        refuse!("`pin_code` is the year of the visit, which is too easy to guess. Choose another.");
+    }
     Ok(())
 }
 

@@ -113,6 +113,11 @@ impl Sent {
             (_, None) => return ignored("does not hold the object"),
             (_, Some(object)) => object,
         };
+        // Where every field is the controller's to derive, other values say nothing either way.
+        let is_derived = |path: &String| change.kind.field(path).is_some_and(|field| field.derived);
+        if change.after.iter().all(|(path, asked)| is_derived(path) && !object.has(path, asked.clone())) {
+            return self.unseen(None);
+        }
         let stored: Fields = self.differences(object).map(|path| (path.clone(), object.get(path))).collect();
         let id = Some(object.id.clone());
         if stored.is_empty() {
