@@ -94,7 +94,10 @@ pub fn add_simulator(settings: &mut Settings, name: &str, simulator: &Simulator)
     let access = endpoint(simulator.access_url(), simulator.access_cert_sha256(), token);
     let mut controller = ControllerSettings::new(network.map_err(anyhow::Error::msg::<&str>)?, settings.writes);
     controller.access = Some(access.map_err(anyhow::Error::msg)?);
-    controller.stub = true;
+    // Most of Protect's tools need a login, and the key above serves the rest.
+    let login = Credential::Password { username: simulator.username(), password: Secret::new(simulator.password()) };
+    controller.protect = Some(Endpoint { credential: login, ..controller.network.clone() });
+    (controller.password_writes, controller.stub) = (true, true);
     settings.controllers.insert(name.into(), controller);
     Ok(())
 }

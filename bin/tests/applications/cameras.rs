@@ -64,6 +64,13 @@ fn protect_may_log_in_while_network_uses_a_key() {
 }
 
 #[test]
+fn the_stub_has_both_credentials() {
+    let client = crate::support::Home::empty().env("MCP_UNIFI_MODULES_ENABLED", "protect").serve_with(&["--stub"]);
+    client.apply("protect_set_camera_privacy_mode", json!({"camera_id": "Shed", "enabled": true}));
+    client.apply("protect_goto_ptz_preset", json!({"camera_id": "Driveway", "slot": -1}));
+}
+
+#[test]
 fn a_burst_of_writes_keeps_within_the_official_rate_limit() {
     let console = console();
     let rename = |name| ("protect_rename_camera", confirmed(json!({"camera_id": name, "name": format!("{name} 2")})));

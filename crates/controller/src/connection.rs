@@ -35,6 +35,10 @@ impl Connection {
         Self { wire: Wire::new(endpoint), login: Login::default(), protect_pace: Pace::new() }
     }
 
+    pub fn uses_password(&self) -> bool {
+        matches!(self.wire.endpoint.credential, Credential::Password { .. })
+    }
+
     /// Repeats the request once if it finds the login expired, and after a pause if Protect is limiting requests.
     pub async fn read(&self, request: &Request) -> Result<Reply, Error> {
         let attempts = async {

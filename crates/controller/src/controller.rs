@@ -8,7 +8,7 @@ use std::{
 use model::{Module, Secret};
 use tokio::sync::OnceCell;
 
-use crate::{Credential, Endpoint, Error, Reply, Request, WriteError, connection::Connection};
+use crate::{Api, Endpoint, Error, Reply, Request, WriteError, connection::Connection};
 
 /// The result of a read in flight, for all who ask the same.
 type Flight = Arc<OnceCell<Result<Reply, Error>>>;
@@ -28,6 +28,13 @@ impl Shared {
             Module::Protect => Ok(self.protect.as_ref().unwrap_or(&self.network)),
             Module::Access => self.access.as_ref().ok_or(Error::NoAccessToken),
         }
+    }
+
+    /// Where Protect has a login of its own on Network's console, Network's key still opens its official API.
+    fn connection_to(&self, api: &Api) -> Result<&Connection, Error> {
+        let own = self.connection(api.module())?;
+        let is_same_console = own.wire.endpoint.url == self.network.wire.endpoint.url;
+        Ok(if *api == Api::ProtectOfficial && own.uses_password() && is_same_console { &self.network } else { own })
     }
 
     fn endpoint(&self, module: Module) -> &Endpoint {
@@ -85,7 +92,7 @@ impl Reader {
         if !request.only_reads() {
             return Err(Error::NotARead);
         }
-        let connection = self.0.connection(request.api.module())?;
+        let connection = self.0.connection_to(&request.api)?;
         let flight = self.0.flights().entry(request.clone()).or_default().clone();
         let fetch = || async {
             let _boarding = Boarding { shared: &self.0, request, flight: &flight };
@@ -100,8 +107,11 @@ impl Reader {
     }
 
     pub fn uses_password(&self, module: Module) -> bool {
-        let credential = self.0.connection(module).map(|connection| &connection.wire.endpoint.credential);
-        matches!(credential, Ok(Credential::Password { .. }))
+        self.0.connection(module).is_ok_and(Connection::uses_password)
+    }
+
+    pub fn opens_official_protect(&self) -> bool {
+        self.0.connection_to(&Api::ProtectOfficial).is_ok_and(|connection| !connection.uses_password())
     }
 
     /// Whether a response has carried the simulator's mark.
@@ -132,7 +142,7 @@ pub struct Writer(Arc<Shared>);
 impl Writer {
     /// Sends the request once. Nothing here ever repeats it.
     pub async fn send(&self, request: &Request) -> Result<Reply, WriteError> {
-        let connection = self.0.connection(request.api.module()).map_err(WriteError::NotSent)?;
+        let connection = self.0.connection_to(&request.api).map_err(WriteError::NotSent)?;
         let result = Box::pin(connection.write(request)).await;
         self.0.flights().clear();
         result

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Field as F, Ty};
+use crate::{Field as F, Needs, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,7 +33,7 @@ pub enum ActionRoute {
     /// `POST cmd/{manager}` with `cmd`, the subject and the action's parameters.
     Manager { manager: &'static str, cmd: &'static str, subject: Subject },
     /// `POST` to this path under the camera's, with the parameters as further steps.
-    Camera(&'static str),
+    Camera(Needs, &'static str),
     /// `PUT` to this path under the door's, with this `type` if any.
     Door(&'static str, Option<&'static str>),
 }
@@ -64,8 +64,8 @@ impl Action {
             Self::CreateVouchers => ("create vouchers on", manager("hotspot", "create-voucher", Subject::None)),
             Self::RevokeVoucher => ("revoke", manager("hotspot", "delete-voucher", Subject::Id)),
             Self::CreateBackup => ("back up", manager("backup", "backup", Subject::None)),
-            Self::Reboot => ("reboot", ActionRoute::Camera("reboot")),
-            Self::GotoPreset => ("move", ActionRoute::Camera("ptz/goto")),
+            Self::Reboot => ("reboot", ActionRoute::Camera(Needs::Password, "reboot")),
+            Self::GotoPreset => ("move", ActionRoute::Camera(Needs::ApiKey, "ptz/goto")),
             Self::Unlock => ("unlock", ActionRoute::Door("unlock", None)),
             Self::LockEarly => ("end the scheduled unlock of", ActionRoute::Door("lock_rule", Some("lock_early"))),
             Self::LockNow => ("lock", ActionRoute::Door("lock_rule", Some("lock_now"))),

@@ -113,6 +113,7 @@ pub(super) fn check_action(site: &Site, action: Action, camera: &Object) -> Resu
         Action::GotoPreset if camera.get("featureFlags.isPtz") == false => {
             refuse!("{} cannot pan or tilt. Name a PTZ camera.", subject(camera))
         }
+        Action::GotoPreset if site.reader().opens_official_protect() => {}
         Action::GotoPreset => site.require(Needs::ApiKey, "moving a camera")?,
         _ => site.require(Needs::Password, "rebooting a camera")?,
     }

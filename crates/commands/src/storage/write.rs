@@ -1,7 +1,7 @@
 //! The request that would make a change.
 
 use controller::{Api, Reply, Request};
-use model::{Action, ActionRoute, Change, Fields, Kind, Object, Op, Storage, Subject};
+use model::{Action, ActionRoute, Change, Fields, Kind, Needs, Object, Op, Storage, Subject};
 use serde_json::{Map, Value, json};
 
 use super::{access, lock_rules, order::ordering_request, protect};
@@ -62,8 +62,9 @@ fn command_request(site: &Site, change: &Change) -> Option<Request> {
     };
     let (manager, cmd, subject) = match route {
         ActionRoute::Manager { manager, cmd, subject } => (manager, cmd, subject),
-        ActionRoute::Camera(path) => {
-            let request = Request::post(site.protect(), "cameras").segment(&change.id).path(path);
+        ActionRoute::Camera(needs, path) => {
+            let api = if needs == Needs::Password { Api::ProtectPrivate } else { Api::ProtectOfficial };
+            let request = Request::post(api, "cameras").segment(&change.id).path(path);
             return Some(parameters.values().fold(request, |request, value| request.segment(&value.to_string())));
         }
         ActionRoute::Door(path, rule) => {
