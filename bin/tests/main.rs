@@ -2,6 +2,7 @@
 
 mod applications;
 mod approval;
+mod arguments;
 mod audit_log;
 mod every_tool;
 mod http;
@@ -9,4 +10,9 @@ mod reads;
 mod scopes;
 mod setup;
 mod stdio;
+mod gates;
+mod outcomes;
+mod previews;
+mod rollback;
 pub mod support;
+mod undo;

@@ -6,6 +6,7 @@ mod init;
 mod serve;
 mod simulate;
 mod terminal;
+mod tools;
 
 use std::{io::Write, net::SocketAddr, process::ExitCode};
 
@@ -39,6 +40,8 @@ enum Command {
     /// Show the settings in force, then check each controller and the audit log
     Doctor,
     Call(call::CallArgs),
+    /// Print every tool with its arguments, as Markdown
+    Tools,
     Simulate(simulate::SimulateArgs),
     /// Print a shell's completion script
     Completions {
@@ -62,6 +65,7 @@ async fn run(Cli { http, stub, command }: Cli) -> Result<ExitCode> {
         Some(Command::Init(args)) => init::run(args).await,
         Some(Command::Doctor) => doctor::run(stub).await,
         Some(Command::Call(args)) => call::run(args, stub).await,
+        Some(Command::Tools) => tools::run(),
         Some(Command::Simulate(args)) => simulate::run(args).await,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

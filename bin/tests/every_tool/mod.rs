@@ -199,3 +199,9 @@ fn read_only_hides_refuses_and_logs_every_write() {
     assert_eq!(console.requests(), []);
     assert!(!home.log_text().contains("planted-"));
 }
+
+#[test]
+fn the_reference_is_what_the_table_gives() {
+    let written = include_str!("../../../docs/tools.md").replace("\r\n", "\n");
+    assert!(Home::empty().mcp(&["tools"]).exits(0).stdout == written, "run: cargo run -q -- tools > docs/tools.md");
+}

@@ -68,7 +68,8 @@ impl Plan {
     pub fn labels(&self) -> Vec<String> {
         let mut seen = HashMap::new();
         let label = |change: &Change| {
-            let name = change.step.clone().unwrap_or_else(|| change.kind.to_string());
+            let step = change.step.clone().filter(|_| !change.only_marks_place());
+let name = step.unwrap_or_else(|| change.kind.to_string());
             match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
                 1 => name,
                 count => format!("{name}_{count}"),

@@ -104,6 +104,12 @@ impl Restate {
             }
             (Op::Delete, _, Some(object)) => {
                 self.check_holds(&change, &object, &change.before, "has changed since: its")?;
+                // A client that has connected has a history, which must outlast the settings that we gave it.
+                if is_implicit && !object.raw()["last_seen"].is_null() {
+                    let given = change.before.keys().filter(|path| *path != kind.spec().key);
+                    let cleared = given.map(|path| (path.clone(), serde_json::Value::Null)).collect();
+                    return planner.update_exactly(&object, cleared).await.map(Some);
+                }
                 planner.delete(&object).await.map(|()| None)
             }
             (Op::Delete, _, None) => Ok(None),

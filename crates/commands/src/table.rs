@@ -11,7 +11,7 @@ use crate::{
     tool::Row,
     tools::{
         batch::*, cameras::*, clients::*, composites::*, crud::*, devices::*, doors::*, footage::*, meta::*,
-        policies::*, reads::*, simple::*, wlans::*,
+        policies::*, reads::*, simple::*, vpns::*, wlans::*,
     },
 };
 
@@ -246,7 +246,6 @@ tools! {
             on(Kind::Client, "block_client", "Block a client from the network until it is unblocked.").fixes(&[("blocked", true)]).core(),
             on(Kind::Client, "unblock_client", "Let a blocked or quarantined client connect again.").fixes(&[("blocked", false)]).core(),
             on(Kind::Client, "delete_static_dhcp_lease", "Remove a client's fixed IP reservation, and its local DNS name with it.").fixes(&[("use_fixedip", false)]),
-            on(Kind::Network, "set_vpn_enabled", "Turn a VPN server, client or tunnel on or off.").sets(&[("enabled", "enabled")]),
             on(Kind::Camera, "rename_camera", "Rename a camera.").sets(&[("name", "name")]),
             on(Kind::Camera, "set_camera_recording_mode", "Set when a camera records. Needs a password login.").sets(&[("mode", "recordingSettings.mode")]),
             on(Kind::Camera, "set_camera_privacy_mode", "Mask a camera's picture, mute it and stop its recording, or put back what was there. Needs a password login.").sets(&[("enabled", "privacyMode")]),
@@ -256,6 +255,7 @@ tools! {
         SetMotionSensitivity => [on(Kind::Camera, "set_motion_sensitivity", "Set the sensitivity of all of a camera's motion zones. Needs a password login.")],
         ProvisionCamera => [on(Kind::Camera, "provision_camera", "Set a camera's recording mode, motion sensitivity, retention and privacy mode. All or nothing. Needs a password login.")],
         SetDoorLockRule => [on(Kind::Door, "set_door_lock_rule", "Keep a door locked or unlocked, unlock it for some minutes (custom), or reset it to its schedule. lock_early ends a scheduled unlock, and lock_now any unlock.")],
+        SetVpnEnabled => [on(Kind::Network, "set_vpn_enabled", "Turn a VPN server, client or tunnel on or off.")],
         RenameDevices => [on(Kind::Device, "rename_devices", "Rename many devices as one plan.")],
         SetPorts => [on(Kind::Device, "set_ports", "Change switch ports: name, profile, VLANs, PoE, on or off. Other ports and settings stay as they are.").core()],
         SetRadio => [on(Kind::Device, "set_radio", "Change one radio of an access point: channel, width, transmit power or minimum RSSI.")],

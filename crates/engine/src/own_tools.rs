@@ -1,6 +1,6 @@
 //! The tools that the engine answers itself: undo, the searches, and the lists of controllers and sites.
 
-use audit::{Record, Source};
+use audit::{Integrity, Record, Source};
 use commands::{EngineCommand, Options, Paging, Restate, TOOLS, Tool, Undo, Write, storage};
 use model::{DeniedBy, Module, Op, Outcome};
 use serde_json::json;
@@ -92,9 +92,15 @@ impl Core {
         account: &mut Account,
     ) -> Result<Reply, Stop> {
         let id = undo.audit_id.trim().to_owned();
-        let mut record = self.read_log(move |log| log.find(&id)).await?;
+        let entry = self.read_log(move |log| log.find(&id)).await?;
+        let (integrity, mut record) = (entry.integrity(self.log.key()), entry.record);
         if !covers(scopes, &account.record.client_id, &record) {
             return Err(Stop::denied(DeniedBy::Scope, "this token does not cover that call. Use one that does."));
+        }
+        if integrity != Integrity::Intact {
+            return Err(Stop::failed(
+                "that call's record was edited, or not written under the audit key now set. Check it with `unifi-replay verify`.",
+            ));
         }
         let restate = self.inverse(&mut record)?;
         let console = self.console(scopes, record.controller.as_deref())?;

@@ -169,12 +169,12 @@ impl Log {
     }
 
     /// The call with this id or short id. A lone intent has the outcome `unknown`.
-    pub fn find(&self, id: &str) -> Result<Record, FindError> {
+    pub fn find(&self, id: &str) -> Result<Entry, FindError> {
         let reader = self.reader()?;
         // A whole id is unique, and most likely recent.
         let readers = if id.len() >= FULL_ID_CHARS { reader.ends() } else { vec![reader] };
         let found = readers.iter().map(|end| end.find(id)).find(|found| !matches!(found, Err(FindError::NotFound(_))));
-        Ok(found.ok_or_else(|| FindError::NotFound(id.into()))??.record)
+        found.ok_or_else(|| FindError::NotFound(id.into()))?
     }
 
     /// A page of the calls that match and are `visible`, newest first.

@@ -97,7 +97,7 @@ fn logged(record: Record, key: Option<Secret>) -> (String, Record) {
     let path = folder.path().join("audit.jsonl");
     let log = Log::open(LogSettings { seal_secrets: key.is_some(), key, ..LogSettings::file(&path) });
     log.append(record, &Scrubber::default()).unwrap();
-    (std::fs::read_to_string(path).unwrap(), log.find("call-1").unwrap())
+    (std::fs::read_to_string(path).unwrap(), log.find("call-1").unwrap().record)
 }
 
 #[test]

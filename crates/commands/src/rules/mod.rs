@@ -80,7 +80,7 @@ pub(crate) fn prepare<'a>(
         }
         match after.kind {
             Kind::Network => networks::prepare(planner, &edit).await,
-            Kind::Wlan => wlans::prepare(planner, &edit),
+            Kind::Wlan => wlans::prepare(planner, &edit).await,
             Kind::Device => hardware::prepare_device(planner, &edit),
             Kind::Client => hardware::prepare_client(planner, &edit).await,
             Kind::FirewallRule => firewall::prepare_rule(planner, &edit).await,

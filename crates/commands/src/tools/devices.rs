@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use model::{Action, Fields, Kind, Op, nearest, printable};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::{Map, Value, json};
 
 use super::values::values;
@@ -58,7 +58,7 @@ pub struct SetPorts {
 struct PortChange {
     #[schemars(range(min = 1))]
     port_idx: u32,
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "known_settings")]
     settings: Map<String, Value>,
 }
 
@@ -68,6 +68,17 @@ const PORT_SETTINGS: &[(&str, &str)] = &[
     ("native_network", "native_networkconf_id"),
     ("poe_mode", "poe_mode"),
 ];
+
+/// An unknown name must fail as the arguments are read, since only then is its value kept out of the log.
+fn known_settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<String, Value>, D::Error> {
+    let settings = Map::deserialize(deserializer)?;
+    let known = || {
+        PORT_SETTINGS.iter().flat_map(|(argument, member)| [*argument, *member]).chain(["tagged_networks", "enabled"])
+    };
+    let Some(unknown) = settings.keys().find(|name| known().all(|known| known != *name)) else { return Ok(settings) };
+    let hint = nearest(unknown, known()).map(|near| format!(". Did you mean `{near}`?")).unwrap_or_default();
+    Err(D::Error::custom(format!("a port has no setting `{}`{hint}", printable(unknown))))
+}
 
 impl SetPorts {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
@@ -93,16 +104,10 @@ impl PortChange {
         let mut all = Fields::new();
         for (name, value) in self.settings.iter().filter(|(_, value)| !value.is_null()) {
             let member = PORT_SETTINGS.iter().find(|(argument, member)| name == argument || name == member);
-            match (member, name.as_str()) {
-                (Some((_, member)), _) if value == "" => drop(all.insert(path(member), Value::Null)),
-                (Some((_, member)), _) => all.extend(values(Kind::Device, [(&**name, &*path(member), value.clone())])?),
-                (None, "tagged_networks" | "enabled") => {}
-                (None, _) => {
-                    let known =
-                        PORT_SETTINGS.iter().map(|(argument, _)| *argument).chain(["tagged_networks", "enabled"]);
-                    let hint = nearest(name, known).map(|near| format!(" Did you mean `{near}`?")).unwrap_or_default();
-                    refuse!("a port has no setting `{}`.{hint}", printable(name));
-                }
+            match member {
+                Some((_, member)) if value == "" => drop(all.insert(path(member), Value::Null)),
+                Some((_, member)) => all.extend(values(Kind::Device, [(&**name, &*path(member), value.clone())])?),
+                None => {}
             }
         }
         let given = |name: &str| self.settings.get(name).filter(|value| !value.is_null());

@@ -13,4 +13,5 @@ pub(crate) mod policies;
 pub(crate) mod reads;
 pub(crate) mod simple;
 mod values;
+pub(crate) mod vpns;
 pub(crate) mod wlans;

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::values::values;
 use crate::{Planner, Result, error::refuse};
 
 const KEYS: &str = "private_preshared_keys";
@@ -25,6 +26,7 @@ pub struct AddWlanKey {
 
 impl AddWlanKey {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        values(Kind::Wlan, [("passphrase", "x_passphrase", self.passphrase.expose().into())])?;
         let wlan = planner.find(Kind::Wlan, &self.wlan_id).await?;
         let network = planner.find(Kind::Network, &self.network_id).await?;
         let mut keys = keys_of(&wlan);

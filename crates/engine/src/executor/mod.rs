@@ -54,12 +54,12 @@ impl<'a> Executor<'a> {
         let mut problem = problem_of(&steps, &verdicts, plan.steps.len() > 1);
         let has = |steps: &[Step], result| steps.iter().any(|step| step.change.result == Some(result));
         let is_in_doubt = has(&steps, StepResult::Unknown);
-        if problem.is_some() {
-            // These changed nothing, so they neither stand nor need undoing, unless a delete's rollback needs them.
-            let has_deleted =
-                steps.iter().any(|step| step.change.op == Op::Delete && step.change.result != Some(StepResult::Failed));
-            let idle = steps.iter_mut().filter(|step| step.change.only_marks_place() && !has_deleted);
-            idle.for_each(|step| step.change.result = Some(StepResult::NotSent));
+        // A marked place matters only if the delete that follows it went out.
+        for index in 1..steps.len() {
+            let is_undeleted = matches!(steps[index].change.result, Some(StepResult::Failed | StepResult::NotSent));
+            if is_undeleted && steps[index - 1].change.only_marks_place() {
+                steps[index - 1].change.result = Some(StepResult::NotSent);
+            }
         }
         if let Some(problem) = problem.as_mut().filter(|_| steps.len() > 1) {
             problem.push(' ');
