@@ -13,6 +13,7 @@ mod stdio;
 mod gates;
 mod outcomes;
 mod previews;
+mod reads;
 mod rollback;
 pub mod support;
 mod undo;

@@ -11,6 +11,8 @@ pub struct Client {
     process: Process,
     last_id: Mutex<u64>,
     inbox: Mutex<Inbox>,
+    /// Keeps the folder, and so the log, for as long as the server runs.
+    pub(super) home: Option<super::Home>,
 }
 
 #[derive(Default)]
@@ -60,7 +62,7 @@ pub fn modern_meta(capabilities: Value) -> Value {
 impl Client {
     /// Starts a server without shaking hands.
     pub fn spawn(command: Command) -> Self {
-        Self { process: Process::spawn(command), last_id: Mutex::default(), inbox: Mutex::default() }
+        Self { process: Process::spawn(command), last_id: Mutex::default(), inbox: Mutex::default(), home: None }
     }
 
     #[track_caller]

@@ -163,7 +163,8 @@ impl Home {
     }
 
     pub fn serve_with(&self, args: &[&str]) -> Client {
-        let client = Client::spawn(self.mcp_command(args));
+        let mut client = Client::spawn(self.mcp_command(args));
+        client.home = Some(self.clone());
         client.initialize("test", json!({}));
         client
     }

@@ -69,7 +69,7 @@ impl Plan {
         let mut seen = HashMap::new();
         let label = |change: &Change| {
             let step = change.step.clone().filter(|_| !change.only_marks_place());
-let name = step.unwrap_or_else(|| change.kind.to_string());
+            let name = step.unwrap_or_else(|| change.kind.to_string());
             match *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
                 1 => name,
                 count => format!("{name}_{count}"),

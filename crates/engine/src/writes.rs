@@ -239,7 +239,11 @@ fn conclude(plan: &Plan, report: Report, account: &mut Account) -> Result<Reply,
     if plan.steps.len() > 1 {
         let labelled: Vec<_> = plan.labels().into_iter().zip(&account.record.changes).collect();
         let steps = |test: fn(&Change) -> bool| -> Value {
-            labelled.iter().filter(|(_, change)| test(change) && !change.only_marks_place()).map(|(label, _)| label.as_str()).collect()
+            labelled
+                .iter()
+                .filter(|(_, change)| test(change) && !change.only_marks_place())
+                .map(|(label, _)| label.as_str())
+                .collect()
         };
         details.insert("partial".into(), steps(Change::stands));
         details.insert("rolled_back".into(), steps(|change| change.result == Some(model::StepResult::RolledBack)));
