@@ -1,5 +1,7 @@
 //! The wiring that `unifi-mcp` and `unifi-replay` share.
 
+pub mod terminal;
+
 use std::{io, num::NonZero, process::ExitCode};
 
 use anyhow::{Context, Result};

@@ -13,7 +13,7 @@ use model::printable;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::terminal;
+use common::terminal;
 
 /// As much as one message on stdio.
 const MAX_INPUT_BYTES: u64 = 16 << 20;

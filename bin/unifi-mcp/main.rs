@@ -1,11 +1,11 @@
 //! `unifi-mcp`: the MCP server, and the commands that set it up and try it out.
 
 mod call;
+mod demo;
 mod doctor;
 mod init;
 mod serve;
 mod simulate;
-mod terminal;
 mod tools;
 
 use std::{io::Write, net::SocketAddr, process::ExitCode};
@@ -36,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Plan, replay, migrate and undo on two simulated consoles. It needs no hardware and no settings
+    Demo,
     Init(init::InitArgs),
     /// Show the settings in force, then check each controller and the audit log
     Doctor,
@@ -63,6 +65,7 @@ async fn run(Cli { http, stub, command }: Cli) -> Result<ExitCode> {
             bail!("init cannot use --stub; run `unifi-mcp simulate` and give init its address")
         }
         Some(Command::Init(args)) => init::run(args).await,
+        Some(Command::Demo) => demo::run().await,
         Some(Command::Doctor) => doctor::run(stub).await,
         Some(Command::Call(args)) => call::run(args, stub).await,
         Some(Command::Tools) => tools::run(),

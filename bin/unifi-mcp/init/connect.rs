@@ -7,15 +7,13 @@ use std::{
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use commands::storage::{self, SiteRow};
+use common::terminal;
 use controller::{Controller, Credential, Endpoint, Origin, Reader, Trust, handshake};
 use engine::{read_secret_file, read_text_file};
 use model::Secret;
 
 use super::InitArgs;
-use crate::{
-    doctor::{find_site, name_sites},
-    terminal,
-};
+use crate::doctor::{find_site, name_sites};
 
 /// Few enough not to lock an account.
 const ATTEMPTS: usize = 3;

@@ -11,7 +11,7 @@ use controller::{Fingerprint, Origin};
 use engine::{ControllerSettings, Settings};
 
 use self::{files::Config, snippets::Client};
-use crate::terminal;
+use common::terminal;
 
 const DEFAULT_NAME: &str = "home";
 

@@ -19,12 +19,19 @@ pub struct Planner<'a> {
     previews: Previews,
     /// Whether someone will read this plan, which makes advice that costs requests worth having.
     pub(crate) advises: bool,
+    /// Whether to state everything that a command asks for, even what is already so or would clash.
+    transcribes: bool,
 }
 
 impl<'a> Planner<'a> {
     /// A planner that sees what `previews` would create. An apply passes empty ones.
     pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
-        Self { site, plan: Plan::default(), step: None, previews, advises }
+        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false }
+    }
+
+    /// A planner for logged calls that have no changes. Its plan says what they meant, and is never carried out.
+    pub fn transcribing(site: &'a Site, previews: Previews) -> Self {
+        Self { transcribes: true, ..Self::new(site, previews, false) }
     }
 
     pub fn finish(self) -> Plan {
@@ -32,7 +39,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Names the changes that follow. Inside a batch, the batch's name for the command comes first.
-    pub(crate) fn step(&mut self, name: &str) {
+    pub fn step(&mut self, name: &str) {
         let outer = self.step.as_deref().and_then(|step| step.split('.').next()).filter(|step| step.starts_with('#'));
         self.step = Some(match outer {
             Some(outer) if !name.starts_with('#') => format!("{outer}.{name}"),
@@ -100,6 +107,13 @@ impl<'a> Planner<'a> {
         let Some(taken) = self.site.by_identity(&Object::planned(kind, "", &all).identity()).await? else {
             return self.create_exactly(kind, all).await;
         };
+        if self.transcribes {
+            // The defaults may have come out otherwise when the object was made.
+            all.retain(|path, _| is_placeholder(&taken.id) || given.contains(path));
+            let meant = Arc::new(taken.with(&all));
+            self.push(Change { after: all, ..taken.change(Op::Create) }, Some(meant.clone())).await?;
+            return Ok(meant);
+        }
         if let Some(path) =
             given.iter().find(|path| all.get(*path).is_some_and(|value| !taken.has(path, value.clone())))
         {
@@ -109,7 +123,7 @@ impl<'a> Planner<'a> {
         if let Some(path) = given.iter().find(|path| kind.field(path).is_some_and(|field| field.hashed)) {
             self.warn(format!("It keeps the `{path}` that it has, which cannot be read and may be another."));
         }
-        self.plan.unchanged.push(taken.id.clone());
+        self.leave(&taken);
         Ok(taken)
     }
 
@@ -133,7 +147,7 @@ impl<'a> Planner<'a> {
         let draft = Object::planned(kind, "", &Fields::new());
         rules::accompany(&draft, &mut values);
         let draft = draft.with(&values);
-        rules::prepare(self, None, Some(&draft)).await?;
+        self.prepare(None, Some(&draft)).await?;
         let id = self.previews.placeholder(&draft.identity(), |id| self.plan.refs.contains_key(id));
         let change = Change { id, after: values, ..draft.change(Op::Create) };
         let created = self.push(change, None).await?;
@@ -149,15 +163,15 @@ impl<'a> Planner<'a> {
         Box::pin(async move {
             let kind = object.kind;
             self.site.check_served(kind, values.keys())?;
-            values.retain(|path, value| !object.has(path, value.clone()));
+            values.retain(|path, value| self.transcribes || !object.has(path, value.clone()));
             check_writable(kind, &values)?;
             self.drop_unclearable(object, &mut values);
             if values.is_empty() {
-                self.plan.unchanged.push(object.id.clone());
+                self.leave(object);
                 return Ok(object.clone());
             }
             rules::accompany(object, &mut values);
-            rules::prepare(self, Some(object), Some(&object.with(&values))).await?;
+            self.prepare(Some(object), Some(&object.with(&values))).await?;
             values.retain(|path, _| !rules::follows_by_itself(object, path));
             let switches = take_switches(kind, &mut values);
             let mut object = object.clone();
@@ -168,6 +182,21 @@ impl<'a> Planner<'a> {
             }
             Ok(object)
         })
+    }
+
+    async fn prepare(&mut self, before: Option<&Object>, after: Option<&Object>) -> Result<()> {
+        if self.transcribes { Ok(()) } else { rules::prepare(self, before, after).await }
+    }
+
+    /// Notes an object that is already as asked. Its identity lets the call be replayed elsewhere.
+    fn leave(&mut self, object: &Object) {
+        self.plan.unchanged.push(object.id.clone());
+        self.plan.refs.entry(object.id.clone()).or_insert_with(|| object.identity());
+    }
+
+    /// The object of this identity that an earlier preview would create.
+    pub(crate) fn previewed(&self, identity: &Identity) -> Option<Arc<Object>> {
+        self.previews.find(identity.kind, &identity.key).inspect(|object| self.site.assume(object.clone()))
     }
 
     /// A write that merges cannot unset a field that has no clearing value.
@@ -202,7 +231,7 @@ impl<'a> Planner<'a> {
         if !is_deletable || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
             refuse!("{} is built in, and cannot be deleted.", change.subject());
         }
-        rules::prepare(self, Some(object), None).await?;
+        self.prepare(Some(object), None).await?;
         rules::advise_on_loss(self, object);
         let mut referred_by = Vec::new();
         if self.advises {
@@ -255,7 +284,7 @@ impl<'a> Planner<'a> {
 }
 
 /// The ids in these values, each with the kind that it refers to.
-pub(crate) fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) -> Vec<(Kind, String)> {
+pub fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) -> Vec<(Kind, String)> {
     let held = |(path, value): (&String, &Value)| kind.field(path).map(|field| field.ty.references(value));
     values.into_iter().flatten().filter_map(held).flatten().collect()
 }

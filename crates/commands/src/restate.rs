@@ -159,7 +159,7 @@ impl Restate {
                             self.locate(planner, ids, kind, &id).await?;
                         }
                         identity.within.values_mut().for_each(|value| replace_ids(value, ids));
-                        site.by_identity(&identity).await?
+                        site.by_identity(&identity).await?.or_else(|| planner.previewed(&identity))
                     }
                 },
             };

@@ -51,7 +51,7 @@ impl Reader {
     }
 
     /// Works out, from the `visible` records, what the filter's object and last session are.
-    fn resolve(
+    pub fn resolve(
         &self,
         filter: &Filter,
         visible: &dyn Fn(&Record) -> bool,

@@ -89,7 +89,7 @@ pub(super) fn complete_profile(draft: &mut Draft) {
     }
 }
 
-async fn network_holding(site: &Site, address: &Value) -> Result<Option<Arc<Object>>> {
+pub(crate) async fn network_holding(site: &Site, address: &Value) -> Result<Option<Arc<Object>>> {
     let Some(address) = address.as_str().and_then(|text| text.parse::<Ipv4Addr>().ok()) else { return Ok(None) };
     let holds = |network: &&Arc<Object>| {
         is_local(network)

@@ -16,9 +16,11 @@ use serde_json::Value;
 pub(crate) use cameras::require_connected;
 pub(crate) use doors::require_hub;
 pub(crate) use firewall::warn_if_shadowed;
-pub(crate) use hardware::{is_uplink, port};
-pub(crate) use networks::{is_local, subnet};
-pub(crate) use zones::{Role, follows_by_itself, zone_of, zone_with_role};
+pub(crate) use hardware::{is_uplink, network_holding, port};
+pub use networks::is_local;
+pub(crate) use networks::subnet;
+pub(crate) use zones::{Role, zone_of, zone_with_role};
+pub use zones::{follows_by_itself, show_zone_effects};
 
 use crate::{Planner, Result, error::refuse, storage};
 

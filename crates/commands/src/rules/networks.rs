@@ -12,7 +12,7 @@ use crate::{Planner, Result, error::refuse};
 const RANGE: [&str; 2] = ["dhcpd_start", "dhcpd_stop"];
 
 /// Whether this is a LAN or VLAN. WANs and VPNs share its collection.
-pub(crate) fn is_local(network: &Object) -> bool {
+pub fn is_local(network: &Object) -> bool {
     matches!(network.text("purpose").as_str(), "corporate" | "guest" | "vlan-only")
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Object, is_placeholder};
+use model::{Fields, Kind, Object, Op, is_placeholder};
 
 use super::{Draft, Edit, subject};
-use crate::{Planner, Result, Site, error::refuse};
+use crate::{Firewall, Planner, Result, Site, error::refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -59,8 +59,20 @@ pub(crate) async fn zone_of(site: &Site, network: &Object) -> Result<Arc<Object>
 }
 
 /// Internal takes in whatever leaves another zone, so its own list is never written.
-pub(crate) fn follows_by_itself(object: &Object, path: &str) -> bool {
+pub fn follows_by_itself(object: &Object, path: &str) -> bool {
     path == "network_ids" && Role::of(object) == Role::Internal
+}
+
+/// Shows what the controller does by itself to its zones when a network is created or deleted.
+pub async fn show_zone_effects(site: &Site, op: Op, network: &Object) -> Result<()> {
+    if network.kind != Kind::Network || site.firewall().await? == Firewall::Legacy {
+        return Ok(());
+    }
+    let zone = zone_of(site, network).await?;
+    let others = zone.texts("network_ids").into_iter().filter(|id| *id != network.id);
+    let members = others.chain((op != Op::Delete).then(|| network.id.clone())).collect();
+    site.assume(Arc::new(zone.with(&Fields::from_iter([("network_ids".into(), members)]))));
+    Ok(())
 }
 
 pub(super) fn complete(draft: &Draft) -> Result<()> {

@@ -12,7 +12,8 @@ use crate::{Error, Result, Site};
 /// `rest/user` stops at this many rows without saying so.
 const CLIENT_LIST_CAP: usize = 3000;
 
-pub(crate) fn is_cut_short(kind: Kind, rows: usize) -> bool {
+/// Whether a list of this many rows may lack some objects.
+pub fn is_cut_short(kind: Kind, rows: usize) -> bool {
     kind.spec().storage == Storage::Clients && rows >= CLIENT_LIST_CAP
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{clients::CreateStaticDhcpLease, values::values};
 use crate::{
-    Firewall, Planner, Result,
+    Firewall, Planner, Result, Write,
     error::refuse,
     rules::{self, Role},
 };
@@ -70,17 +70,55 @@ impl CreateIotNetwork {
             "hide_ssid": self.hide_ssid,
         });
         create(planner, "wlan", Kind::Wlan, wlan).await?;
-        match (self.isolate, planner.site.firewall().await?) {
-            (Some(false), _) => Ok(()),
-            (_, Firewall::Zones) => isolate_by_policies(planner, &network).await,
-            (_, Firewall::Legacy) => isolate_by_rule(planner, &network).await,
+        if self.isolate == Some(false) { Ok(()) } else { isolate(planner, &network, name).await }
+    }
+}
+
+impl Write {
+    /// Plans only the firewall steps of a composite, in this site's generation, unless the site has them already.
+    ///
+    /// `step` is a logged step's name, which says which command of a batch is meant. `network` is the one to isolate.
+    pub async fn plan_rules(&self, planner: &mut Planner<'_>, step: &str, network: Option<&Object>) -> Result<()> {
+        let number = step.strip_prefix('#').and_then(|step| step.split('.').next()?.parse::<usize>().ok());
+        let member = match (self, number) {
+            (Self::Batch(batch), Some(number)) => batch.0.get(number.wrapping_sub(1)).map_or(self, |(_, write)| write),
+            _ => self,
+        };
+        let site = planner.site;
+        let kind = if site.firewall().await? == Firewall::Zones { Kind::FirewallPolicy } else { Kind::FirewallRule };
+        let rules = site.all(kind).await?;
+        let has = |title: String| rules.iter().any(|rule| rule.key == title);
+        match (member, network) {
+            (
+                Self::CreateIotNetwork(CreateIotNetwork { name, .. })
+                | Self::CreateGuestNetwork(CreateGuestNetwork { name, .. }),
+                Some(network),
+            ) => match has(format!("Isolate {name}")) {
+                true => Ok(()),
+                false => isolate(planner, network, name).await,
+            },
+            (Self::ProvisionHomelabService(service), _) => {
+                match rules::network_holding(site, &service.ip.as_str().into()).await? {
+                    _ if has(format!("Allow {}", service.name)) => Ok(()),
+                    Some(network) => service.allow(planner, &network).await,
+                    None => refuse!("no network holds {}. Create it first.", model::printable(&service.ip)),
+                }
+            }
+            _ => refuse!("this call's rules cannot be made for this site's firewall. Make them with a tool."),
         }
     }
 }
 
+async fn isolate(planner: &mut Planner<'_>, network: &Object, name: &str) -> Result<()> {
+    match planner.site.firewall().await? {
+        Firewall::Zones => isolate_by_policies(planner, network, name).await,
+        Firewall::Legacy => isolate_by_rule(planner, network, name).await,
+    }
+}
+
 /// One policy towards Internal, and one towards each other zone that holds a network. Only new connections are blocked.
-async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
-    let (site, name) = (planner.site, &network.key);
+async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: &str) -> Result<()> {
+    let site = planner.site;
     let (own, internal) = (rules::zone_of(site, network).await?, rules::zone_with_role(site, Role::Internal).await?);
     let zones = site.all(Kind::FirewallZone).await?;
     let others = zones.iter().filter(|zone| {
@@ -103,7 +141,7 @@ async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object) -> Res
 }
 
 /// One rule towards a group of all private addresses, which covers networks made later too.
-async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
+async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object, name: &str) -> Result<()> {
     const PRIVATE: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
     let groups = planner.site.all(Kind::FirewallGroup).await?;
     let group = match groups.iter().find(|group| group.has("group_members", json!(PRIVATE))) {
@@ -115,7 +153,7 @@ async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object) -> Result<
         }
     };
     let rule = json!({
-        "name": format!("Isolate {}", network.key),
+        "name": format!("Isolate {name}"),
         "ruleset": if network.has("purpose", "guest") { "GUEST_IN" } else { "LAN_IN" },
         "action": "drop",
         "src_networkconf_id": network.id,
@@ -181,16 +219,26 @@ impl ProvisionHomelabService {
         if ports.is_empty() {
             return Ok(());
         }
+        let network = planner.find(Kind::Network, &self.network_id).await?;
+        self.allow(planner, &network).await?;
+        for port in ports.iter().filter(|_| *wan_expose) {
+            let forward = json!({"name": format!("{name} {port}"), "fwd": ip, "fwd_port": port, "dst_port": port});
+            create(planner, &format!("forward_{port}"), Kind::PortForward, forward).await?;
+        }
+        Ok(())
+    }
+
+    async fn allow(&self, planner: &mut Planner<'_>, network: &Object) -> Result<()> {
+        let Self { name, ip, ports, .. } = self;
         let (site, title) = (planner.site, format!("Allow {name}"));
         let list = ports.iter().map(u16::to_string).collect::<Vec<_>>().join(",");
         if site.firewall().await? == Firewall::Zones {
-            let network = planner.find(Kind::Network, &self.network_id).await?;
             let policy = json!({
                 "name": title,
                 "action": "ALLOW",
                 "protocol": "tcp",
                 "source.zone_id": rules::zone_with_role(site, Role::Internal).await?.id,
-                "destination.zone_id": rules::zone_of(site, &network).await?.id,
+                "destination.zone_id": rules::zone_of(site, network).await?.id,
                 "destination.ips": [ip],
                 "destination.port": list,
             });
@@ -198,10 +246,6 @@ impl ProvisionHomelabService {
         } else {
             let rule = json!({"name": title, "ruleset": "LAN_IN", "action": "accept", "protocol": "tcp", "dst_address": ip, "dst_port": list});
             create(planner, "rule", Kind::FirewallRule, rule).await?;
-        }
-        for port in ports.iter().filter(|_| *wan_expose) {
-            let forward = json!({"name": format!("{name} {port}"), "fwd": ip, "fwd_port": port, "dst_port": port});
-            create(planner, &format!("forward_{port}"), Kind::PortForward, forward).await?;
         }
         Ok(())
     }

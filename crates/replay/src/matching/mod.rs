@@ -1,0 +1,260 @@
+//! Finds each thread's object on the target, and the steps that it still needs.
+
+mod assignment;
+mod conflicts;
+mod states;
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Arc,
+};
+
+use commands::{Error, Site};
+use futures::future::try_join_all;
+use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable, replace_ids};
+use serde_json::Value;
+
+use self::assignment::{Claim, assign};
+pub(crate) use self::states::baseline;
+use crate::{
+    Cause, Problem, Request,
+    selection::Call,
+    snapshot,
+    story::{Step, Story, Thread, mentioned, thread_of, token},
+};
+
+/// Above this many, one read of the whole list is quicker than a read for each MAC.
+const FEW_MACS: usize = 4;
+
+/// How a thread stands on the target.
+#[derive(Clone, Default)]
+pub(crate) enum Standing {
+    Found(Arc<Object>),
+    #[default]
+    Absent,
+    /// It has a problem of its own, or was passed over, so whatever needs it is left out without another word.
+    Lost,
+}
+
+pub(crate) struct Matching<'a> {
+    story: &'a Story,
+    calls: &'a [Call],
+    request: &'a Request,
+    site: &'a Site,
+    pub standings: Vec<Standing>,
+    /// Each thread's steps that remain.
+    pub remaining: Vec<Vec<Step>>,
+    pub problems: Vec<Problem>,
+    /// Tokens, and the ids of the objects found for them.
+    pub ids: HashMap<String, String>,
+    /// Every id that the target has been seen to hold.
+    present: HashSet<String>,
+}
+
+impl<'a> Matching<'a> {
+    pub async fn find(
+        story: &'a Story,
+        calls: &'a [Call],
+        request: &'a Request,
+        site: &'a Site,
+    ) -> commands::Result<Self> {
+        let count = story.threads.len();
+        let (standings, remaining) = (vec![Standing::Absent; count], vec![Vec::new(); count]);
+        let (problems, ids, present) = Default::default();
+        let mut matching = Self { story, calls, request, site, standings, remaining, problems, ids, present };
+        // A kind comes after those that it refers to, so its references can be compared.
+        for kind in story.threads.iter().map(|thread| thread.kind).collect::<BTreeSet<_>>() {
+            let threads: Vec<_> = (0..count).filter(|thread| story.threads[*thread].kind == kind).collect();
+            match matching.objects(kind, &threads).await {
+                Ok(objects) => matching.match_kind(&threads, &objects),
+                Err(Error::Controller(error)) if !error.is_unsupported() => return Err(error.into()),
+                Err(error) => matching.refuse_kind(&threads, &error),
+            }
+        }
+        matching.make_what_is_needed();
+        Ok(matching)
+    }
+
+    async fn objects(&self, kind: Kind, threads: &[usize]) -> commands::Result<Vec<Arc<Object>>> {
+        self.site.check_generation(kind).await?;
+        if kind.spec().storage == Storage::None {
+            return Ok(vec![self.site.subject()]);
+        }
+        if !kind.is_keyed_by_mac() {
+            return Ok(self.site.all(kind).await?.iter().filter(|object| !object.is_generated()).cloned().collect());
+        }
+        let keys: BTreeSet<_> = threads.iter().map(|thread| &self.story.threads[*thread].identity().key).collect();
+        if keys.len() > FEW_MACS {
+            self.site.all(kind).await?;
+        }
+        let reads = keys.iter().filter_map(|key| key.parse::<Mac>().ok()).map(|mac| self.site.by_mac(kind, mac));
+        Ok(try_join_all(reads.collect::<Vec<_>>()).await?.into_iter().flatten().collect())
+    }
+
+    /// The target has no such kind, as with the other firewall generation.
+    fn refuse_kind(&mut self, threads: &[usize], error: &Error) {
+        for &at in threads {
+            let thread = &self.story.threads[at];
+            let is_passing = thread.is_created() && thread.is_doomed();
+            let raw = thread.steps.iter().find(|step| !is_rule_of_composite(step));
+            // Only the composites' own rules have an order here, and those are planned anew.
+            match raw.filter(|_| !is_passing && thread.kind != Kind::FirewallPolicyOrder) {
+                Some(step) => {
+                    self.standings[at] = Standing::Lost;
+                    let message = format!("{} cannot be replayed: {error}", thread.subject());
+                    self.problems.push(self.calls[step.call].refusal(message));
+                }
+                None if raw.is_none() => self.remaining[at].clone_from(&thread.steps),
+                None => {}
+            }
+        }
+    }
+
+    fn match_kind(&mut self, threads: &[usize], objects: &[Arc<Object>]) {
+        self.present.extend(objects.iter().map(|object| object.id.clone()));
+        let mut by_handle: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            let label = if object.kind.is_keyed_by_mac() { None } else { object.builtin() };
+            let handles: BTreeSet<_> = [&*object.id, &*object.key].into_iter().chain(label).collect();
+            handles.into_iter().for_each(|handle| by_handle.entry(handle).or_default().push(index));
+        }
+        let under = |handle: &str| by_handle.get(handle).cloned().unwrap_or_default();
+        let claims: Vec<_> = threads.iter().map(|thread| self.claim(*thread, objects, &under)).collect();
+        for (&at, found) in threads.iter().zip(assign(&claims, objects.len())) {
+            match found.map(|index| &objects[index]) {
+                _ if matches!(self.standings[at], Standing::Lost) => {}
+                Some(object) => self.resume(at, object),
+                None => self.start(at),
+            }
+        }
+    }
+
+    /// The objects that a thread could be.
+    fn claim(&mut self, at: usize, objects: &[Arc<Object>], under: &dyn Fn(&str) -> Vec<usize>) -> Claim {
+        let thread = &self.story.threads[at];
+        let mut claim = Claim {
+            must_exist: !thread.is_created() && !thread.is_doomed(),
+            survives: !thread.is_doomed(),
+            ..Claim::default()
+        };
+        let is_site = thread.kind.spec().storage == Storage::None;
+        let by_id =
+            thread.ids.iter().rev().find_map(|id| under(id).into_iter().find(|index| objects[*index].id == *id));
+        claim.certain = by_id.or(is_site.then_some(0));
+        if claim.certain.is_some()
+            || thread.is_dangling
+            || (thread.steps.is_empty() && thread.kind == Kind::FirewallPolicyOrder)
+        {
+            return claim;
+        }
+        for identity in thread.identities.iter().rev() {
+            let mut identity = Identity { kind: thread.kind, ..identity.clone() };
+            identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
+            let handles = [&identity.key].into_iter().chain(&identity.builtin);
+            let found: BTreeSet<_> =
+                handles.flat_map(|handle| under(handle)).filter(|index| objects[*index].is(&identity)).collect();
+            if found.len() > 1 {
+                let ids: Vec<_> = found.iter().map(|index| printable(&objects[*index].id)).collect();
+                let message =
+                    format!("{} matches more than one object on the target: {}.", thread.subject(), ids.join(", "));
+                let call = &self.calls[thread.first_call];
+                self.problems.push(call.problem(Cause::Ambiguous, message, "Rename all but one of them there."));
+                self.standings[at] = Standing::Lost;
+                return Claim::default();
+            }
+            claim.named.extend(found.into_iter().filter(|index| !claim.named.contains(index)).collect::<Vec<_>>());
+        }
+        let exact = claim.named.iter().filter_map(|index| Some((self.exact_state(thread, &objects[*index])?, *index)));
+        let mut exact: Vec<_> = exact.collect();
+        exact.sort_by_key(|(state, _)| std::cmp::Reverse(*state));
+        claim.exact = exact.into_iter().map(|(_, index)| index).collect();
+        claim
+    }
+
+    /// Keeps the steps after the latest state that the object is in.
+    fn resume(&mut self, at: usize, object: &Arc<Object>) {
+        let thread = &self.story.threads[at];
+        self.ids.insert(token(at), object.id.clone());
+        self.standings[at] = Standing::Found(object.clone());
+        let mut steps = thread.steps.clone();
+        for step in steps.iter_mut().filter(|step| self.calls[step.call].record.tool == snapshot::TOOL) {
+            snapshot::unset_the_rest(&mut step.change.after, object, &self.calls[step.call].record);
+        }
+        let done = self.steps_done(&steps, object);
+        let conflicts = self.conflicts(thread, &steps, done, object);
+        self.problems.extend(conflicts);
+        self.drop_fields_ahead(&mut steps[done..], object);
+        // The order is judged afresh in the rehearsal, once the policies are there.
+        let done = if thread.kind == Kind::FirewallPolicyOrder { 0 } else { done };
+        for (index, mut step) in steps.into_iter().enumerate() {
+            if index < done && step.change.op != Op::Action {
+                if step.moves.is_empty() {
+                    continue;
+                }
+                step.change.op = Op::Update;
+                step.change.after.clear();
+            }
+            self.remaining[at].push(step);
+        }
+    }
+
+    /// The target does not have the object.
+    fn start(&mut self, at: usize) {
+        let thread = &self.story.threads[at];
+        if thread.is_doomed() {
+            return;
+        }
+        let mut steps = thread.steps.clone();
+        if thread.kind.spec().lifecycle == Lifecycle::Implicit && !thread.is_created() {
+            let blank = Object::planned(thread.kind, "", &Default::default());
+            let done = self.steps_done(&steps, &blank);
+            steps = steps
+                .into_iter()
+                .enumerate()
+                .filter(|(index, step)| *index >= done || step.change.op == Op::Action)
+                .map(|(_, step)| step)
+                .collect();
+        }
+        self.problems.extend(self.removal(thread));
+        self.remaining[at] = steps;
+    }
+
+    /// An object that is later deleted is made only if a remaining step refers to it.
+    fn make_what_is_needed(&mut self) {
+        let needs = |steps: &[Step]| -> Vec<usize> {
+            steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).collect()
+        };
+        let mut needed: Vec<_> = self.remaining.iter().flat_map(|steps| needs(steps)).collect();
+        while let Some(at) = needed.pop() {
+            let Some(thread) = self.story.threads.get(at) else { continue };
+            let is_unmade = matches!(self.standings[at], Standing::Absent) && self.remaining[at].is_empty();
+            if is_unmade && thread.is_doomed() && thread.is_created() {
+                self.remaining[at].clone_from(&thread.steps);
+                needed.extend(needs(&thread.steps));
+            }
+        }
+    }
+
+    /// Whether a token stands for an object that the log deletes and the target does not have.
+    fn is_gone(&self, id: &str) -> bool {
+        !self.ids.contains_key(id)
+            && thread_of(id).and_then(|at| self.story.threads.get(at)).is_some_and(Thread::is_doomed)
+    }
+}
+
+/// Whether a step is one of those that a composite plans differently for each firewall generation.
+pub(crate) fn is_rule_of_composite(step: &Step) -> bool {
+    let name = step.change.step.as_deref().and_then(|name| name.rsplit('.').next());
+    step.change.op == Op::Create && name == Some("rule")
+}
+
+/// Removes the references that fail the test: from a list, or by unsetting the field.
+fn retain_references(ty: &Ty, value: &mut Value, keep: &dyn Fn(&str) -> bool) {
+    let is_kept = |ty: &Ty, value: &Value| ty.references(value).iter().all(|(_, id)| keep(id));
+    match (ty, value) {
+        (Ty::List(item), Value::Array(items)) => items.retain(|value| is_kept(item, value)),
+        (Ty::Order(_), _) => {}
+        (_, value) if !is_kept(ty, value) => *value = Value::Null,
+        _ => {}
+    }
+}

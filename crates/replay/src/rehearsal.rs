@@ -1,0 +1,361 @@
+//! The dry pass: plans the remaining steps in order against an overlay of the target, with the checks that tools get.
+//!
+//! Skipping steps can make others clash that never met in the log. So a step that cannot be planned in its turn waits:
+//! it is merged into its object's next step, or tried again at the end. Only one that never fits is a problem.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use commands::{Error, Planner, Previews, Site, show_zone_effects};
+use model::{Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
+use serde_json::Value;
+
+use crate::{
+    Cause, Job, Problem, Request,
+    matching::{Matching, Standing, is_rule_of_composite},
+    secrets::{STAND_IN, is_opaque, keep_held},
+    selection::Call,
+    snapshot,
+    story::{MEMBERS, Step, Story, lacks_secret, mentioned, thread_of, token},
+    transcribe,
+};
+
+/// Why a step was not planned.
+enum Hold {
+    /// It needs this thread's object, which the target does not have at present.
+    Needs(usize),
+    Refused(String),
+    Unreachable(Error),
+}
+
+impl From<Error> for Hold {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Controller(_) => Self::Unreachable(error),
+            _ => Self::Refused(error.to_string()),
+        }
+    }
+}
+
+/// The plan of one command, and the calls that it comes from, its own first.
+pub(crate) type Rehearsed = (commands::Plan, Vec<usize>);
+
+pub(crate) struct Rehearsal<'a> {
+    story: &'a Story,
+    calls: &'a [Call],
+    request: &'a Request,
+    site: &'a Site,
+    previews: Previews,
+    standings: Vec<Standing>,
+    ids: HashMap<String, String>,
+    /// Whether a create of each thread has yet to be planned.
+    awaits_create: Vec<bool>,
+    waiting: BTreeMap<usize, (Step, Hold)>,
+    pub rehearsed: Vec<Rehearsed>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
+    /// The calls of which something was passed over as missing.
+    pub passed_over: BTreeSet<usize>,
+    /// Each secret that nobody has given, with the first call that needs it.
+    pub missing_secrets: BTreeMap<String, usize>,
+}
+
+impl<'a> Rehearsal<'a> {
+    pub async fn run(
+        story: &'a Story,
+        calls: &'a [Call],
+        request: &'a Request,
+        site: &'a Site,
+        matching: Matching<'a>,
+    ) -> commands::Result<Self> {
+        let Matching { standings, remaining, problems, ids, .. } = matching;
+        let awaits_create =
+            remaining.iter().map(|steps| steps.iter().any(|step| step.change.op == Op::Create)).collect();
+        let (previews, waiting, rehearsed, warnings, passed_over, missing_secrets) = Default::default();
+        let mut this = Self {
+            story,
+            calls,
+            request,
+            site,
+            previews,
+            standings,
+            ids,
+            awaits_create,
+            waiting,
+            rehearsed,
+            problems,
+            warnings,
+            passed_over,
+            missing_secrets,
+        };
+        let steps =
+            remaining.into_iter().enumerate().flat_map(|(at, steps)| steps.into_iter().map(move |step| (at, step)));
+        this.play(steps.collect()).await?;
+        while !this.waiting.is_empty() {
+            let count = this.waiting.len();
+            let steps = std::mem::take(&mut this.waiting).into_iter().map(|(at, (step, _))| (at, step));
+            this.play(steps.collect()).await?;
+            if this.waiting.len() == count {
+                break;
+            }
+        }
+        this.give_up();
+        Ok(this)
+    }
+
+    async fn play(&mut self, mut steps: Vec<(usize, Step)>) -> commands::Result<()> {
+        steps.sort_by_key(|(at, step)| (step.call, step.turn, self.story.threads[*at].kind));
+        for command in steps.chunk_by(|(_, a), (_, b)| a.call == b.call) {
+            let mut planner = Planner::new(self.site, self.previews.clone(), false);
+            let mut sources = vec![command[0].1.call];
+            for (at, step) in command {
+                let step = self.after_waiting(*at, step.clone());
+                match self.plan_step(&mut planner, *at, &step).await {
+                    Ok(()) => sources.extend(step.merged.iter().chain([&step.call])),
+                    Err(Hold::Unreachable(error)) => return Err(error),
+                    Err(hold) => self.hold(*at, step, hold),
+                }
+            }
+            let plan = planner.finish();
+            if plan.changes().any(|change| !change.only_marks_place()) {
+                self.rehearsed.push((plan, sources));
+            }
+        }
+        Ok(())
+    }
+
+    /// The step together with the one of its object that waits, if any. An action neither waits nor overtakes values.
+    fn after_waiting(&mut self, at: usize, step: Step) -> Step {
+        let waits = if step.change.op == Op::Action { None } else { self.waiting.remove(&at) };
+        match waits {
+            Some((mut earlier, _)) if step.change.op != Op::Delete => {
+                earlier.merged.push(earlier.call);
+                (earlier.call, earlier.turn) = (step.call, step.turn);
+                earlier.absorb(step);
+                earlier
+            }
+            _ => step,
+        }
+    }
+
+    fn hold(&mut self, at: usize, step: Step, hold: Hold) {
+        let is_hopeless = |needed: usize| {
+            let is_lost = matches!(self.standings[needed], Standing::Lost);
+            // A later step may stop referring to a deleted object, but nothing brings one that was always missing.
+            is_lost || !(self.awaits_create[needed] || self.story.threads[needed].is_doomed())
+        };
+        match hold {
+            Hold::Needs(needed) if is_hopeless(needed) || step.change.op == Op::Action => self.miss(at, &step, needed),
+            Hold::Refused(message) if step.change.op == Op::Action => {
+                self.problems.push(self.calls[step.call].refusal(message))
+            }
+            _ => drop(self.waiting.insert(at, (step, hold))),
+        }
+    }
+
+    /// Reports a missing object, once, or passes over the step that needs it.
+    fn miss(&mut self, at: usize, step: &Step, needed: usize) {
+        let (call, thread) = (&self.calls[step.call], &self.story.threads[needed]);
+        let is_optional = snapshot::is_optional(&call.record) && !call.is_at_home;
+        if is_optional {
+            let (subject, needed) = (self.story.threads[at].subject(), thread.subject());
+            self.warnings.push(match subject == needed {
+                true => format!("{subject} is not restored: add it on the controller, then run this again."),
+                false => format!("{subject} is not restored, as it needs {needed}."),
+            });
+        } else if !self.request.skip_missing && !matches!(self.standings[needed], Standing::Lost) {
+            let key = printable(&thread.identities[0].key);
+            let remedy = format!("--map '{key}=NEW' puts another in its place; --skip-missing passes over it.");
+            self.problems.push(call.problem(
+                Cause::Missing,
+                format!("the target has no {}.", thread.subject()),
+                remedy,
+            ));
+            self.standings[needed] = Standing::Lost;
+        }
+        self.passed_over.insert(step.call);
+        if step.change.op == Op::Create && !matches!(self.standings[at], Standing::Found(_)) {
+            self.standings[at] = Standing::Lost;
+        }
+    }
+
+    /// Turns what still waits into problems. A step that only waits for another has none of its own.
+    fn give_up(&mut self) {
+        let waiting = std::mem::take(&mut self.waiting);
+        for (at, (step, hold)) in &waiting {
+            match hold {
+                Hold::Needs(needed) if needed == at || !waiting.contains_key(needed) => self.miss(*at, step, *needed),
+                Hold::Refused(message) => {
+                    let message = format!("cannot {} {}: {message}", step.change.op, self.story.threads[*at].subject());
+                    self.problems.push(self.calls[step.call].refusal(message));
+                }
+                _ => drop(self.passed_over.insert(step.call)),
+            }
+        }
+    }
+
+    /// A thread's object as the overlay holds it now.
+    async fn object(&self, at: usize) -> commands::Result<Option<Arc<Object>>> {
+        let thread = &self.story.threads[at];
+        match &self.standings[at] {
+            _ if thread.kind.spec().storage == Storage::PolicyOrder => {
+                let mut identity = thread.identity().clone();
+                identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
+                self.site.by_identity(&identity).await
+            }
+            Standing::Found(object) if thread.kind.spec().storage == Storage::None => Ok(Some(object.clone())),
+            Standing::Found(object) => self.site.by_id(thread.kind, &object.id).await,
+            _ => Ok(None),
+        }
+    }
+
+    async fn plan_step(&mut self, planner: &mut Planner<'_>, at: usize, step: &Step) -> Result<(), Hold> {
+        let (change, kind) = (&step.change, step.change.kind);
+        change.step.iter().for_each(|name| planner.step(name));
+        if self.site.check_generation(kind).await.is_err() {
+            return self.plan_other_generation(planner, at, step).await;
+        }
+        if self.serves_other_generation(step).await {
+            return Ok(());
+        }
+        let object = self.object(at).await?;
+        match (change.op, change.action, object) {
+            _ if matches!(self.standings[at], Standing::Lost) => Err(Hold::Needs(at)),
+            (Op::Action, Some(action), Some(object)) => Ok(planner.act(action, &object, change.after.clone()).await?),
+            (Op::Action, ..) => Err(Hold::Needs(at)),
+            (Op::Delete, _, object) => self.delete(planner, at, object).await,
+            (_, _, Some(object)) => {
+                let values = self.values(at, step, Some(&object))?;
+                planner.update_exactly(&object, values).await?;
+                self.awaits_create[at] = false;
+                Ok(())
+            }
+            (_, _, None) if kind == Kind::FirewallPolicyOrder => self.values(at, step, None).map(drop),
+            (Op::Update, _, None) if kind.spec().lifecycle != Lifecycle::Implicit => Err(Hold::Needs(at)),
+            (_, _, None) => self.create(planner, at, step).await,
+        }
+    }
+
+    async fn create(&mut self, planner: &mut Planner<'_>, at: usize, step: &Step) -> Result<(), Hold> {
+        let (thread, kind) = (&self.story.threads[at], step.change.kind);
+        if thread.identity().builtin.is_some() {
+            self.awaits_create[at] = false;
+            return Err(Hold::Needs(at));
+        }
+        let mut values = self.values(at, step, None)?;
+        if step.change.op == Op::Update {
+            values.retain(|path, value| !kind.field(path).is_some_and(|field| field.is_unset(value)));
+            if values.is_empty() {
+                return Ok(());
+            }
+            values.insert(kind.spec().key.into(), thread.identity().key.as_str().into());
+        }
+        if self.site.by_identity(&Object::planned(kind, "", &values).identity()).await?.is_some() {
+            return Err(Hold::Refused("another logged object has that name on the target.".into()));
+        }
+        let object = planner.create_exactly(kind, values).await?;
+        show_zone_effects(self.site, Op::Create, &object).await?;
+        self.ids.insert(token(at), object.id.clone());
+        (self.standings[at], self.awaits_create[at]) = (Standing::Found(object), false);
+        Ok(())
+    }
+
+    async fn delete(&mut self, planner: &mut Planner<'_>, at: usize, object: Option<Arc<Object>>) -> Result<(), Hold> {
+        if let Some(object) = object {
+            let lets_go = |(_, (step, _)): &(&usize, &(Step, Hold))| {
+                mentioned(step.change.kind, &step.change.before).any(|one| one == at)
+            };
+            if let Some((holder, _)) = self.waiting.iter().find(lets_go) {
+                return Err(Hold::Needs(*holder));
+            }
+            planner.delete(&object).await?;
+            show_zone_effects(self.site, Op::Delete, &object).await?;
+        }
+        self.ids.remove(&token(at));
+        (self.standings[at], self.awaits_create[at]) = (Standing::Absent, false);
+        Ok(())
+    }
+
+    /// A step's values with the target's ids, and with every secret filled in.
+    fn values(&mut self, at: usize, step: &Step, object: Option<&Object>) -> Result<Fields, Hold> {
+        let (kind, mut values) = (step.change.kind, step.change.after.clone());
+        let is_absent = |thread: &usize| *thread < self.standings.len() && !self.ids.contains_key(&token(*thread));
+        // The controller works a derived field out for itself, so one never holds a step up.
+        values.retain(|path, value| {
+            let lacks = |(_, id): &(Kind, String)| thread_of(id).is_some_and(|thread| is_absent(&thread));
+            !kind.field(path).is_some_and(|field| field.derived && field.ty.references(value).iter().any(lacks))
+        });
+        // An order or a zone takes whichever of its objects the target has or will have.
+        let is_listed_only = kind == Kind::FirewallPolicyOrder;
+        let is_coming =
+            |thread: &usize| self.awaits_create[*thread] && !matches!(self.standings[*thread], Standing::Lost);
+        let joining = step.moves.iter().filter(|(_, joins)| *joins).map(|(network, _)| *network);
+        let leaving = step.moves.iter().map(|(network, _)| *network).filter(is_coming);
+        let mut needed = mentioned(kind, &values).filter(|one| !is_listed_only || is_coming(one)).chain(leaving);
+        let is_spared = self.request.skip_missing || snapshot::is_optional(&self.calls[step.call].record);
+        if let Some(needed) = needed.find(is_absent).or_else(|| joining.filter(|_| !is_spared).find(is_absent)) {
+            return Err(Hold::Needs(needed));
+        }
+        if lacks_secret(&values) {
+            self.fill_secrets(at, step, object, &mut values);
+        }
+        values.values_mut().for_each(|value| replace_ids(value, &self.ids));
+        if kind == Kind::FirewallZone && (object.is_none() || !step.moves.is_empty()) {
+            let mut members = object.map(|zone| zone.texts(MEMBERS)).unwrap_or_default();
+            for (id, joins) in step.moves.iter().filter_map(|(one, joins)| Some((self.ids.get(&token(*one))?, *joins)))
+            {
+                members.retain(|member| member != id);
+                members.extend(joins.then(|| id.clone()));
+            }
+            values.insert(MEMBERS.into(), members.into());
+        }
+        Ok(values)
+    }
+
+    /// Keeps the secrets that the step keeps, and notes the others as missing.
+    fn fill_secrets(&mut self, at: usize, step: &Step, object: Option<&Object>, values: &mut Fields) {
+        let kind = step.change.kind;
+        let trusts = self.request.job == Job::Drift || self.calls[step.call].was_made_here(self.request.job);
+        let tokens: HashMap<_, _> = self.ids.iter().map(|(token, id)| (id.clone(), token.clone())).collect();
+        for (path, value) in values.iter_mut() {
+            let (Some(field), Some(object)) = (kind.field(path), object) else { continue };
+            if trusts || !is_opaque(field, step.change.before.get(path).unwrap_or(&Value::Null), value) {
+                let mut held = object.get(path);
+                replace_ids(&mut held, &tokens);
+                keep_held(field, value, &held);
+            }
+        }
+        self.story.visit_secrets(at, values, &mut |names, secret| {
+            if holds_marker(secret) {
+                self.missing_secrets.entry(names[0].clone()).or_insert(step.call);
+                // Keys of one list must differ.
+                *secret = format!("{STAND_IN} {}", self.missing_secrets.len()).into();
+            }
+        });
+    }
+
+    /// Whether this is the address group of a composite's legacy rule, of which a site with zones has no need.
+    async fn serves_other_generation(&self, step: &Step) -> bool {
+        let is_group = step.change.step.as_deref().and_then(|name| name.rsplit('.').next()) == Some("group");
+        is_group && step.change.op == Op::Create && self.site.check_generation(Kind::FirewallRule).await.is_err()
+    }
+
+    /// Plans a composite's rules again from its arguments.
+    async fn plan_other_generation(&mut self, planner: &mut Planner<'_>, at: usize, step: &Step) -> Result<(), Hold> {
+        if is_rule_of_composite(step) {
+            let is_network =
+                |thread: &usize| self.story.threads.get(*thread).is_some_and(|one| one.kind == Kind::Network);
+            let network = match mentioned(step.change.kind, &step.change.after).find(is_network) {
+                Some(network) if self.story.threads[network].is_doomed() => return Ok(()),
+                Some(network) => Some(self.object(network).await?.ok_or(Hold::Needs(network))?),
+                None => None,
+            };
+            let write = transcribe::command(&self.calls[step.call].record, &HashMap::new())?;
+            write.plan_rules(planner, step.change.step.as_deref().unwrap_or_default(), network.as_deref()).await?;
+        }
+        self.awaits_create[at] = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,229 @@
+//! Picks the calls that a run is about, and counts those that it leaves out.
+
+use std::collections::{BTreeMap, HashSet};
+
+use audit::{Entry, Filter, Integrity, KindFilter, PassedOver, Place, Reader, Record, Source, short_id};
+use commands::{Effect, Tool};
+use model::{Change, Op, Outcome, Secret};
+use serde::Serialize;
+
+use crate::{CLIENT_ID, Cause, Error, Job, Problem, Request, previews, snapshot};
+
+/// Why a call, or a part of one, is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skip {
+    AlreadySo,
+    Denied,
+    Failed,
+    Partial,
+    Unknown,
+    Action,
+    OwnRecord,
+    AppliedLater,
+    Declined,
+    Replaced,
+    Missing,
+    Previewed,
+    NothingToUndo,
+}
+
+impl Skip {
+    /// The words that follow a count.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::AlreadySo => "already so",
+            Self::Denied => "refused at the time",
+            Self::Failed => "failed at the time (--include-failed tries them)",
+            Self::Partial => "applied only in part",
+            Self::Unknown => "with an unknown outcome",
+            Self::Action => "with a one-off action (--actions repeats them)",
+            Self::OwnRecord => "written by an earlier replay",
+            Self::AppliedLater => "previewed and later applied",
+            Self::Declined => "previewed and declined",
+            Self::Replaced => "replaced by a later call",
+            Self::Missing => "about something that the target lacks",
+            Self::Previewed => "only previewed (--apply counts them)",
+            Self::NothingToUndo => "with nothing to undo",
+        }
+    }
+}
+
+/// A logged call that takes part. For undo, its changes are the inverses.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub record: Record,
+    pub place: Place,
+    /// Whether this is a preview that a replay has since applied, in whole or in part.
+    pub is_taken_up: bool,
+    /// Whether the target is the very site that was logged.
+    pub is_at_home: bool,
+}
+
+impl Call {
+    pub fn new(record: Record, place: Place) -> Self {
+        Self { record, place, is_taken_up: false, is_at_home: false }
+    }
+
+    pub fn is_preview(&self) -> bool {
+        self.record.dry_run
+    }
+
+    /// Whether the target is known to have received this call.
+    pub fn was_made_here(&self, job: Job) -> bool {
+        job != Job::Undo && self.is_at_home && self.record.outcome == Some(Outcome::Applied)
+    }
+
+    pub fn is_action(&self) -> bool {
+        let is_action = |change: &Change| change.op == Op::Action || change.opens_door();
+        match self.record.changes.is_empty() {
+            true => Tool::named(&self.record.tool).is_ok_and(|tool| tool.effect == Effect::Action),
+            false => self.record.changes.iter().any(is_action),
+        }
+    }
+
+    pub fn problem(&self, cause: Cause, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
+        Problem { cause, place: Some(self.place.clone()), message: message.into(), remedy: remedy.into() }
+    }
+
+    /// A problem that only leaving the call out resolves.
+    pub fn refusal(&self, message: impl ToString) -> Problem {
+        let id = model::printable(short_id(&self.record.id));
+        self.problem(Cause::Refused, message.to_string(), format!("--skip {id} leaves this call out."))
+    }
+}
+
+#[derive(Default)]
+pub struct Selection {
+    /// Oldest first, for undo too.
+    pub(crate) calls: Vec<Call>,
+    pub skipped: BTreeMap<Skip, usize>,
+    pub problems: Vec<Problem>,
+    pub passed_over: PassedOver,
+}
+
+impl Selection {
+    pub fn read(reader: &Reader, request: &Request, key: Option<&Secret>) -> Result<Self, Error> {
+        let set_aside = if request.job == Job::Undo { HashSet::new() } else { own_records(reader)? };
+        // Were an undo's own session ever the last, running it again would redo.
+        let is_own_undo =
+            |record: &Record| record.client_id == CLIENT_ID && matches!(record.source, Some(Source::Undo(_)));
+        let can_be_last = |record: &Record| match request.job {
+            Job::Undo => !is_own_undo(record) && record.undoable().any(|change| change.op != Op::Action),
+            _ => !set_aside.contains(&record.id) && record.outcome != Some(Outcome::Denied),
+        };
+        let (filter, _) = reader.resolve(&Filter { writes: true, ..request.filter.clone() }, &can_be_last)?;
+        let mut query = reader.query(&filter)?;
+        let mut selection = Self::default();
+        for entry in &mut query {
+            let entry = entry?;
+            match set_aside.contains(&entry.record.id) {
+                true => selection.skip(Skip::OwnRecord),
+                false => selection.consider(entry, request, key),
+            }
+        }
+        selection.passed_over = query.passed_over().clone();
+        previews::settle(&mut selection, reader, request, key)?;
+        Ok(selection)
+    }
+
+    /// Whether the filters matched no write at all.
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.skipped.is_empty()
+    }
+
+    /// Whether the calls come from a site with the legacy firewall.
+    pub fn has_legacy_rules(&self) -> bool {
+        let is_legacy = |record: &Record| {
+            record.tool.ends_with("_firewall_rule")
+                || record.changes.iter().any(|change| change.kind == model::Kind::FirewallRule)
+        };
+        self.calls.iter().any(|call| is_legacy(&call.record))
+    }
+
+    pub(crate) fn skip(&mut self, reason: Skip) {
+        *self.skipped.entry(reason).or_default() += 1;
+    }
+
+    pub(crate) fn consider(&mut self, entry: Entry, request: &Request, key: Option<&Secret>) {
+        if let Some(reason) = reason_to_skip(&entry.record, request) {
+            return self.skip(reason);
+        }
+        let flaw = flaw(&entry, key).filter(|_| !request.allow_edited);
+        let call = Call::new(entry.record, entry.place);
+        let is_asked_for = request.actions || request.filter.names_tool(&call.record.tool);
+        // An undo is judged by what its inverses would do.
+        if request.job != Job::Undo && call.is_action() && !(is_asked_for && request.job == Job::Replay) {
+            return self.skip(Skip::Action);
+        }
+        self.problems.extend(flaw.map(|flaw| call.problem(Cause::Edited, flaw, "--allow-edited takes it as it is.")));
+        self.calls.push(call);
+    }
+}
+
+fn reason_to_skip(record: &Record, request: &Request) -> Option<Skip> {
+    if request.job == Job::Undo {
+        // A converted line may have changed something, which is for the plan to point out.
+        let has_effect = record.undoable().any(|change| change.op != Op::Action)
+            || (record.v == 0 && record.outcome == Some(Outcome::Applied));
+        return (!has_effect || record.tool == snapshot::TOOL).then_some(Skip::NothingToUndo);
+    }
+    match record.outcome.unwrap_or(Outcome::Unknown) {
+        Outcome::Ok | Outcome::Previewed | Outcome::Applied | Outcome::Unchanged => None,
+        Outcome::Failed | Outcome::RolledBack => (!request.include_failed).then_some(Skip::Failed),
+        Outcome::Denied => Some(Skip::Denied),
+        Outcome::Partial => Some(Skip::Partial),
+        Outcome::Unknown => Some(Skip::Unknown),
+    }
+}
+
+fn flaw(entry: &Entry, key: Option<&Secret>) -> Option<&'static str> {
+    match entry.integrity(key) {
+        Integrity::Intact => None,
+        Integrity::Unhashed if key.is_none() => None,
+        Integrity::Unhashed | Integrity::NotKeyed => {
+            Some("an audit key is set, but this record was not written with it, so anyone could have written it.")
+        }
+        Integrity::NeedsKey => Some("this record can be checked only with its key; set MCP_UNIFI_AUDIT_KEY_FILE."),
+        Integrity::Edited => Some("this record does not match its hash: it was edited, or written under another key."),
+    }
+}
+
+/// The ids of replay's own records whose source is also in the input.
+fn own_records(reader: &Reader) -> Result<HashSet<String>, Error> {
+    let writes = Filter { writes: true, ..Filter::default() };
+    let mut own = Vec::new();
+    for entry in reader.query(&Filter { client: Some(CLIENT_ID.into()), ..writes.clone() })?.lenient() {
+        let record = entry?.record;
+        if let Some(Source::Replay(sources)) = record.source {
+            own.push((record.id, sources));
+        }
+    }
+    let mut absent: HashSet<&String> = own.iter().flat_map(|(_, sources)| sources).collect();
+    if !absent.is_empty() {
+        for entry in reader.query(&writes)?.lenient() {
+            absent.remove(&entry?.record.id);
+            if absent.is_empty() {
+                break;
+            }
+        }
+    }
+    let has_source = |(_, sources): &&(String, Vec<String>)| sources.iter().any(|id| !absent.contains(id));
+    Ok(own.iter().filter(has_source).map(|(id, _)| id.clone()).collect())
+}
+
+/// Keeps the parts of the changes that `--kind` picks. A create or delete is picked whole.
+pub(crate) fn narrow(changes: &mut Vec<Change>, kinds: &[KindFilter]) {
+    if kinds.is_empty() {
+        return;
+    }
+    changes.retain_mut(|change| {
+        let covering: Vec<_> = kinds.iter().filter(|kind| kind.covers(change)).collect();
+        if change.op == Op::Update {
+            for values in [&mut change.before, &mut change.after] {
+                values.retain(|path, _| covering.iter().any(|kind| kind.covers_path(path)));
+            }
+        }
+        !covering.is_empty()
+    });
+}

@@ -1,0 +1,331 @@
+//! The selected changes, sorted by object. Every logged id gives way to a token that stands for its object's thread.
+
+mod firewall;
+
+use std::collections::{BTreeSet, HashMap};
+
+use audit::Source;
+use commands::references;
+use model::{
+    Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, is_placeholder, printable, replace_ids,
+};
+use serde_json::Value;
+
+pub(crate) use firewall::MEMBERS;
+
+use crate::{Secrets, secrets::visit_slots, selection::Call};
+
+/// Identities refer to others, as a policy's does to its zones, but never this deep.
+const DEEPEST_IDENTITY: usize = 4;
+
+pub(crate) fn token(thread: usize) -> String {
+    format!("<thread-{thread}>")
+}
+
+pub(crate) fn thread_of(token: &str) -> Option<usize> {
+    token.strip_prefix("<thread-")?.strip_suffix('>')?.parse().ok()
+}
+
+/// The threads that these values refer to.
+pub(crate) fn mentioned(kind: Kind, values: &Fields) -> impl Iterator<Item = usize> + use<> {
+    references(kind, [values]).into_iter().filter_map(|(_, id)| thread_of(&id))
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub call: usize,
+    /// Its place among all steps.
+    pub turn: usize,
+    pub change: Change,
+    /// The other calls that were merged into it.
+    pub merged: Vec<usize>,
+    /// For a zone, the networks that join it (true) or leave it for good.
+    pub moves: Vec<(usize, bool)>,
+}
+
+impl Step {
+    /// Takes in a later step of the same object.
+    pub fn absorb(&mut self, later: Self) {
+        if self.change.op != Op::Create {
+            later
+                .change
+                .before
+                .into_iter()
+                .for_each(|(path, value)| _ = self.change.before.entry(path).or_insert(value));
+        }
+        self.change.after.extend(later.change.after);
+        self.moves.extend(later.moves);
+        self.merged.extend(later.merged.into_iter().chain([later.call]));
+    }
+}
+
+/// One object, from its creation or first mention to its deletion. One that is made again has a new thread.
+#[derive(Debug)]
+pub(crate) struct Thread {
+    pub kind: Kind,
+    /// The real ids that the log gives it.
+    pub ids: Vec<String>,
+    /// Each identity that it had, oldest first. There is always one.
+    pub identities: Vec<Identity>,
+    pub steps: Vec<Step>,
+    /// The call that first mentions it.
+    pub first_call: usize,
+    /// Whether the log refers to it by an id that already led nowhere.
+    pub is_dangling: bool,
+}
+
+impl Thread {
+    pub fn identity(&self) -> &Identity {
+        &self.identities[self.identities.len() - 1]
+    }
+
+    pub fn is_created(&self) -> bool {
+        self.steps.iter().any(|step| step.change.op == Op::Create)
+    }
+
+    pub fn is_doomed(&self) -> bool {
+        self.is_dangling || self.steps.last().is_some_and(|step| step.change.op == Op::Delete)
+    }
+
+    /// The object in words, under the name that the log first knows it by.
+    pub fn subject(&self) -> String {
+        let (label, key) = (self.kind.label(), printable(&self.identities[0].key));
+        match self.steps.iter().find_map(|step| step.change.name.as_deref()) {
+            Some(name) if self.kind.is_keyed_by_mac() => format!("{label} '{}' ({key})", printable(name)),
+            Some(name) => format!("{label} '{}'", printable(name)),
+            None => format!("{label} '{key}'"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Story {
+    pub threads: Vec<Thread>,
+    /// The previews that a later call replaced, each with that call.
+    pub replaced: HashMap<usize, usize>,
+    by_id: HashMap<(Kind, String), usize>,
+    /// The threads that have, or once had, each key.
+    by_key: HashMap<(Kind, String), Vec<usize>>,
+    /// The threads that each call has steps in.
+    touched: HashMap<usize, Vec<usize>>,
+    turns: usize,
+}
+
+impl Story {
+    pub fn tell(calls: &[Call]) -> Self {
+        let mut story = Self::default();
+        for (index, call) in calls.iter().enumerate() {
+            call.record.changes.iter().for_each(|change| story.add(calls, index, change.clone()));
+        }
+        firewall::settle(&mut story, calls);
+        story
+    }
+
+    /// A reference as people know it.
+    pub fn name_of(&self, id: &str) -> String {
+        thread_of(id).and_then(|thread| self.threads.get(thread)).map_or(id, |thread| &thread.identity().key).to_owned()
+    }
+
+    fn add(&mut self, calls: &[Call], call: usize, mut change: Change) {
+        let kind = change.kind;
+        for values in [&mut change.before, &mut change.after] {
+            self.tokenise(calls, call, kind, values, 0);
+        }
+        let logged = calls[call].record.refs.get(&change.id);
+        let identity = match (change.op, logged) {
+            (Op::Create, _) => {
+                let builtin = logged.and_then(|identity| identity.builtin.clone());
+                Identity { builtin, ..Object::planned(kind, "", &change.after).identity() }
+            }
+            (_, Some(logged)) => self.identity(calls, call, logged, 0),
+            (_, None) => Identity { kind, key: change.key.clone(), builtin: None, within: Fields::new() },
+        };
+        // A create that finds its name free starts a new object, whatever id an undo gives it.
+        let known = self.by_id.get(&(kind, change.id.clone())).copied();
+        let known = known.filter(|thread| change.op != Op::Create || !self.threads[*thread].is_doomed());
+        let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
+        if change.op == Op::Create
+            && calls[call].record.outcome == Some(Outcome::Unchanged)
+            && self.threads[thread].is_created()
+        {
+            return;
+        }
+        if change.op != Op::Action {
+            let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };
+            change.after.get(kind.spec().key).and_then(Value::as_str).into_iter().for_each(|key| next.key = key.into());
+            next.within
+                .iter_mut()
+                .for_each(|(path, value)| change.after.get(path).into_iter().for_each(|new| value.clone_from(new)));
+            self.rename(thread, next);
+        }
+        self.turns += 1;
+        change.result = None;
+        self.append(calls, thread, Step { call, turn: self.turns, change, merged: Vec::new(), moves: Vec::new() });
+    }
+
+    /// Adds a step, in place of whichever previews it supersedes.
+    fn append(&mut self, calls: &[Call], thread: usize, step: Step) {
+        let is_superseded = |earlier: &Step| earlier.call != step.call && calls[earlier.call].is_preview();
+        let last = self.threads[thread].steps.last().filter(|last| is_superseded(last)).map(|last| last.change.op);
+        match (last, step.change.op) {
+            (Some(Op::Create | Op::Update), Op::Update) if calls[step.call].is_preview() => {
+                return self.threads[thread]
+                    .steps
+                    .last_mut()
+                    .into_iter()
+                    .zip([step])
+                    .for_each(|(last, step)| last.absorb(step));
+            }
+            (Some(Op::Delete), _) => {
+                self.replaced.extend(self.threads[thread].steps.pop().map(|deletion| (deletion.call, step.call)));
+            }
+            (Some(_), Op::Create) if self.threads[thread].steps.iter().all(is_superseded) => {
+                self.replace(calls, thread, step.call);
+            }
+            _ => {}
+        }
+        self.touched.entry(step.call).or_default().push(thread);
+        self.threads[thread].steps.push(step);
+    }
+
+    /// Drops a thread's previewed steps. A composite that is given again drops all of its earlier self.
+    fn replace(&mut self, calls: &[Call], thread: usize, by: usize) {
+        let later = &calls[by].record;
+        for step in std::mem::take(&mut self.threads[thread].steps) {
+            self.replaced.extend(step.merged.iter().chain([&step.call]).map(|call| (*call, by)));
+            let is_composite = step.change.step.as_deref().is_some_and(|name| !name.starts_with('#'));
+            if is_composite
+                && calls[step.call].record.tool == later.tool
+                && !matches!(later.source, Some(Source::Replay(_)))
+            {
+                for other in self.touched.remove(&step.call).unwrap_or_default() {
+                    self.threads[other].steps.retain(|other| other.call != step.call);
+                }
+            }
+        }
+    }
+
+    fn tokenise(&mut self, calls: &[Call], call: usize, kind: Kind, values: &mut Fields, depth: usize) {
+        for (path, value) in values {
+            let Some(field) = kind.field(path) else { continue };
+            let mut tokens = HashMap::new();
+            for (kind, id) in field.ty.references(value) {
+                let thread = self.referred(calls, call, kind, &id, depth);
+                tokens.insert(id, token(thread));
+            }
+            replace_ids(value, &tokens);
+        }
+    }
+
+    fn identity(&mut self, calls: &[Call], call: usize, logged: &Identity, depth: usize) -> Identity {
+        let mut identity = logged.clone();
+        if depth < DEEPEST_IDENTITY {
+            self.tokenise(calls, call, identity.kind, &mut identity.within, depth + 1);
+        }
+        identity
+    }
+
+    fn referred(&mut self, calls: &[Call], call: usize, kind: Kind, id: &str, depth: usize) -> usize {
+        let logged = calls[call].record.refs.get(id).filter(|identity| identity.kind == kind);
+        match (self.by_id.get(&(kind, id.to_owned())), logged) {
+            (Some(thread), _) => *thread,
+            (None, Some(logged)) => {
+                let identity = self.identity(calls, call, logged, depth);
+                self.living(call, id, identity, false)
+            }
+            (None, None) => {
+                let thread = self.begin(call, Identity { kind, key: id.into(), builtin: None, within: Fields::new() });
+                self.threads[thread].is_dangling = true;
+                self.note_id(thread, id);
+                thread
+            }
+        }
+    }
+
+    /// The thread that has this identity now, or a new one.
+    fn living(&mut self, call: usize, id: &str, identity: Identity, is_create: bool) -> usize {
+        let has_it = |thread: &&usize| {
+            let thread = &self.threads[**thread];
+            // Two real ids under one name are two objects, unless the second is being made or the name is a MAC.
+            let can_be = is_create || is_placeholder(id) || thread.ids.is_empty() || thread.kind.is_keyed_by_mac();
+            let known = thread.identity();
+            can_be && !thread.is_doomed() && (&known.key, &known.within) == (&identity.key, &identity.within)
+        };
+        let namesakes = self.by_key.get(&(identity.kind, identity.key.clone()));
+        let found = namesakes.and_then(|threads| threads.iter().rev().find(has_it)).copied();
+        let thread = found.unwrap_or_else(|| self.begin(call, identity));
+        self.note_id(thread, id);
+        thread
+    }
+
+    fn begin(&mut self, first_call: usize, identity: Identity) -> usize {
+        let (thread, kind) = (self.threads.len(), identity.kind);
+        self.by_key.entry((kind, identity.key.clone())).or_default().push(thread);
+        let (ids, identities, steps) = (Vec::new(), vec![identity], Vec::new());
+        self.threads.push(Thread { kind, ids, identities, steps, first_call, is_dangling: false });
+        thread
+    }
+
+    /// Placeholders repeat from session to session, so only their identities count.
+    fn note_id(&mut self, thread: usize, id: &str) {
+        if !id.contains("<dry-run-") {
+            self.by_id.insert((self.threads[thread].kind, id.into()), thread);
+            self.threads[thread].ids.push(id.into());
+        }
+    }
+
+    fn rename(&mut self, thread: usize, identity: Identity) {
+        if *self.threads[thread].identity() != identity {
+            self.by_key.entry((identity.kind, identity.key.clone())).or_default().push(thread);
+            self.threads[thread].identities.push(identity);
+        }
+    }
+
+    /// Calls `visit` on each secret that a thread's steps set, with the names it goes by, the best one first.
+    pub fn visit_secrets(&self, thread: usize, values: &mut Fields, visit: &mut dyn FnMut(&[String], &mut Value)) {
+        let Thread { kind, identities, steps, .. } = &self.threads[thread];
+        let each = |values: &mut Fields, visit: &mut dyn FnMut(&str, &mut Value)| {
+            for (path, value) in values {
+                kind.field(path).into_iter().for_each(|field| visit_slots(field, value, &|id| self.name_of(id), visit));
+            }
+        };
+        let mut all = None;
+        each(values, &mut |slot, secret| {
+            let all: &BTreeSet<String> = all.get_or_insert_with(|| {
+                let mut all = BTreeSet::new();
+                steps
+                    .iter()
+                    .for_each(|step| each(&mut step.change.after.clone(), &mut |slot, _| _ = all.insert(slot.into())));
+                all
+            });
+            let names = identities.iter().rev().flat_map(|identity| {
+                let short = format!("{kind}/{}", identity.key);
+                let long = format!("{short}/{slot}");
+                (all.len() == 1).then_some(short).into_iter().chain([long])
+            });
+            visit(&names.collect::<Vec<_>>(), secret);
+        });
+    }
+
+    /// Puts in the secrets that the person gave. They win over sealed ones.
+    pub fn give_secrets(&mut self, secrets: &Secrets) {
+        for thread in 0..self.threads.len() {
+            for step in 0..self.threads[thread].steps.len() {
+                let mut values = self.threads[thread].steps[step].change.after.clone();
+                self.visit_secrets(thread, &mut values, &mut |names, secret| {
+                    names
+                        .iter()
+                        .find_map(|name| secrets.get(name))
+                        .into_iter()
+                        .for_each(|given| *secret = given.expose().into());
+                });
+                self.threads[thread].steps[step].change.after = values;
+            }
+        }
+    }
+}
+
+/// Whether any of the values is a secret that the log does not hold.
+pub(crate) fn lacks_secret(values: &Fields) -> bool {
+    values.values().any(holds_marker)
+}
