@@ -92,6 +92,13 @@ fn a_write_cut_off_by_a_crash_is_unknown_and_the_chain_goes_on() {
     assert_eq!((&page["total"], &page["items"][0]["outcome"]), (&json!(1), &json!("unknown")), "{page}");
     run(&home, "log").says("UNKNOWN").says("audit.jsonl:2: passed over a torn line");
     run(&home, "verify").exits(0).says("records 1 to 2");
+
+    let drift = format!("drift --only {}", audit::short_id(page["items"][0]["audit_id"].as_str().unwrap()));
+    assert!(!run(&home, &drift).exits(0).text().contains("unknown outcome"));
+    let old_name =
+        serde_json::from_str::<Value>(home.log_text().lines().next().unwrap()).unwrap()["changes"][0]["name"].take();
+    console.edit("device", "Attic AP", json!({"name": old_name}));
+    run(&home, &drift).exits(1).says("Attic AP");
 }
 
 #[cfg(target_os = "linux")]

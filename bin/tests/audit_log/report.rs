@@ -64,3 +64,17 @@ fn a_broken_chain_and_an_empty_period_are_said_plainly() {
         .says("does not verify")
         .says("record 4 is missing");
 }
+
+#[test]
+fn the_undo_command_in_a_report_takes_the_changes_back() {
+    let console = crate::support::console();
+    let (home, before) = (Home::new(&console), console.configuration());
+    let server = home.serve();
+    for name in ["one", "two"] {
+        server.apply("unifi_rename_device", durability::renaming(&console, name));
+    }
+    let ticket = run(&home, "report --format markdown").stdout;
+    let command = ticket.lines().find_map(|line| line.strip_prefix("    unifi-replay ")).unwrap();
+    run(&home, &format!("{command} --apply --yes")).exits(0);
+    assert_eq!(console.configuration(), before);
+}

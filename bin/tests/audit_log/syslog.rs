@@ -103,11 +103,11 @@ fn without_the_file_a_dead_collector_refuses_the_call() {
 }
 
 #[test]
-fn rsyslogd_collects_a_log_that_verifies() {
+fn rsyslogd_collects_a_log_that_verifies_and_replays() {
     if !Path::new(RSYSLOGD).exists() {
         return eprintln!("note: rsyslogd is not installed, so the example configuration was not tried");
     }
-    let source = console();
+    let (source, target) = (console(), console());
     let home = Home::new(&source);
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let (socket, collected) = (home.path("log.sock"), home.path("collected.log"));
@@ -135,4 +135,7 @@ fn rsyslogd_collects_a_log_that_verifies() {
     run(&home, "verify collected.log").exits(0).says("records 1 to 9");
     run(&home, "verify collected.log audit.jsonl").exits(0);
     assert_eq!(run(&home, "log collected.log --writes --json").stdout, run(&home, "log --writes --json").stdout);
+
+    Home::new(&target).replay(&[collected.to_str().unwrap(), "--controller", "default", "--yes"]).exits(0);
+    assert_eq!((target.writes().len(), target.portable_configuration()), (3, source.portable_configuration()));
 }

@@ -173,7 +173,8 @@ fn reason_to_skip(record: &Record, request: &Request) -> Option<Skip> {
         Outcome::Failed | Outcome::RolledBack => (!request.include_failed).then_some(Skip::Failed),
         Outcome::Denied => Some(Skip::Denied),
         Outcome::Partial => Some(Skip::Partial),
-        Outcome::Unknown => Some(Skip::Unknown),
+        // Naming such a call to `drift` asks whether it landed.
+        Outcome::Unknown => (request.job != Job::Drift || request.filter.only.is_empty()).then_some(Skip::Unknown),
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use anstyle::{AnsiColor, Style};
 use audit::{Record, short_id};
-use model::{LocalTime, Outcome, printable};
+use model::{LocalTime, Op, Outcome, printable};
 
 use super::{arguments, client, target};
 
@@ -101,7 +101,7 @@ impl Passage {
         for (label, remark) in remarks {
             remark.iter().for_each(|remark| line(&["    ", label, ": ", &printable(remark)]));
         }
-        if outcome == Outcome::Unknown && !record.changes.is_empty() {
+        if outcome == Outcome::Unknown && record.changes.iter().any(|change| change.op != Op::Action) {
             line(&["    to see whether it landed: unifi-replay drift --only ", &id]);
         }
         Self { time, text }
