@@ -11,6 +11,7 @@ mod report;
 mod show;
 mod snapshot;
 mod stub;
+mod stub_applications;
 mod verify;
 
 use std::process::ExitCode;

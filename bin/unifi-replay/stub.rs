@@ -68,6 +68,9 @@ impl Stub {
         let (kind, spec) = (assumed.kind, assumed.kind.spec());
         let mut fields = assumed.fields.clone();
         fields.values_mut().for_each(|value| replace_ids(value, ids));
+        if let Some(id) = crate::stub_applications::provide(&self.0, assumed, &fields) {
+            return id;
+        }
         let collection = collection(kind);
         let held = assumed.id.as_deref().and_then(|id| Some((id, self.0.object(collection, id)?)));
         if kind == Kind::Network {

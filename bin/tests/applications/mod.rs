@@ -1,8 +1,10 @@
 //! Protect and Access, beyond what the walk of the tool table shows.
 
+mod boundaries;
 mod cameras;
 mod doors;
 mod footage;
+mod migration;
 mod people;
 mod privacy;
 mod samples;

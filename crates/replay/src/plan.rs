@@ -118,6 +118,7 @@ impl Plan {
             self.problems.extend(refusal.iter().map(|refusal| call.refusal(refusal)));
             refusal.is_none()
         });
+        calls.retain_mut(|call| self.check_served(request, site, call));
         self.check_listed_hardware(request, site, &mut calls).await?;
         let (previews, writes): (Vec<_>, Vec<_>) =
             calls.into_iter().partition(|call| call.is_preview() && !request.apply);
@@ -165,9 +166,7 @@ impl Plan {
                 continue;
             }
             match transcriber.transcribe(&mut call.record).await {
-                Ok(()) if call.is_action() && !request.actions && !request.filter.names_tool(&call.record.tool) => {
-                    self.skip(Skip::Action)
-                }
+                Ok(()) if call.is_action() && !call.is_asked_for(request) => self.skip(Skip::Action),
                 Ok(()) => kept.push(call),
                 Err(commands::Error::Controller(error)) if !error.is_unsupported() => return Err(error.into()),
                 // It changed nothing where it was made, so no later call depends on it.
@@ -204,6 +203,26 @@ impl Plan {
             true => self.warnings.push(format!("A preview is left out: {problem}")),
             false => self.problems.push(problem),
         }
+    }
+
+    /// Whether the call goes on. A field that the target's credential cannot read would otherwise pass for an unset one.
+    fn check_served(&mut self, request: &Request, site: &Site, call: &mut Call) -> bool {
+        let check = |change: &Change| site.check_served(change.kind, change.after.keys()).err();
+        let Some(error) = call.record.changes.iter().find_map(check) else { return true };
+        if !request.skip_missing && !request.stub && (request.apply || !call.is_preview()) {
+            self.problems.push(call.problem(Cause::Refused, error.to_string(), "--skip-missing goes on without it."));
+            return false;
+        }
+        self.warnings.push(format!("{}: left out, because {error}", call.place));
+        // A call's fields belong together, and a snapshot's do not.
+        let is_snapshot = call.record.tool == snapshot::TOOL;
+        for change in call.record.changes.iter_mut().filter(|_| is_snapshot) {
+            change.after.retain(|path, _| site.check_served(change.kind, [path]).is_ok());
+        }
+        if !is_snapshot {
+            self.skip(Skip::Missing);
+        }
+        is_snapshot
     }
 
     /// Lists of hardware, such as an AP group's, hold MACs instead of ids, which matching does not follow.

@@ -327,11 +327,14 @@ impl<'a> Rehearsal<'a> {
                 keep_held(field, value, &held);
             }
         }
+        // A simulator is as strict about a PIN as a console is.
+        let wants_digits = self.request.stub && values.contains_key("pin_code");
         self.story.visit_secrets(at, values, &mut |names, secret| {
             if holds_marker(secret) {
                 self.missing_secrets.entry(names[0].clone()).or_insert(step.call);
                 // Keys of one list must differ.
-                *secret = format!("{STAND_IN} {}", self.missing_secrets.len()).into();
+                let count = self.missing_secrets.len();
+                *secret = if wants_digits { format!("{count:08}") } else { format!("{STAND_IN} {count}") }.into();
             }
         });
     }

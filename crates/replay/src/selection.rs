@@ -82,6 +82,12 @@ impl Call {
         }
     }
 
+    /// Whether the person wants this call even if it is an action. To name a batch is not to name what it holds.
+    pub fn is_asked_for(&self, request: &Request) -> bool {
+        let is_specific = || Tool::named(&self.record.tool).is_ok_and(|tool| tool.module.is_some());
+        request.actions || (request.filter.names_tool(&self.record.tool) && is_specific())
+    }
+
     pub fn problem(&self, cause: Cause, message: impl Into<String>, remedy: impl Into<String>) -> Problem {
         Problem { cause, place: Some(self.place.clone()), message: message.into(), remedy: remedy.into() }
     }
@@ -151,7 +157,7 @@ impl Selection {
         }
         let flaw = flaw(&entry, key).filter(|_| !request.allow_edited);
         let call = Call::new(entry.record, entry.place);
-        let is_asked_for = request.actions || request.filter.names_tool(&call.record.tool);
+        let is_asked_for = call.is_asked_for(request);
         // An undo is judged by what its inverses would do.
         if request.job != Job::Undo && call.is_action() && !(is_asked_for && request.job == Job::Replay) {
             return self.skip(Skip::Action);

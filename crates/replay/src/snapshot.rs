@@ -14,6 +14,9 @@ pub(crate) const TOOL: &str = "unifi_snapshot";
 /// The argument that marks an object which replay cannot create, or one that needs such an object.
 const OPTIONAL: &str = "optional";
 
+/// The argument that lists the fields which the snapshot's credential could not read.
+const UNREAD: &str = "unread";
+
 const NEVER_COVERED: &[&str] = &[
     "fields and settings sections that unifi-mcp does not model",
     "WANs and VPNs, but for their names and whether they are on",
@@ -57,7 +60,9 @@ pub(crate) fn unset_the_rest(values: &mut Fields, object: &Object, record: &Reco
         let is_own = |path: &String| {
             path != object.kind.spec().key && (object.kind, path.as_str()) != (Kind::FirewallZone, MEMBERS)
         };
-        rest.filter(is_own).for_each(|path| _ = values.entry(path).or_insert(Value::Null));
+        let unread = record.args[UNREAD].as_array().cloned().unwrap_or_default();
+        let was_read = |path: &String| !unread.iter().any(|name| name.as_str() == path.split('[').next());
+        rest.filter(is_own).filter(was_read).for_each(|path| _ = values.entry(path).or_insert(Value::Null));
     }
 }
 
@@ -114,6 +119,18 @@ impl Snapshot {
                     objects.len()
                 ));
             }
+            let unread = spec.fields.iter().filter(|field| field.writable && !site.serves(field));
+            let unread: Vec<_> = unread.map(|field| field.name).collect();
+            if !unread.is_empty() && !objects.is_empty() {
+                not_covered.push(format!(
+                    "what this credential cannot read of a {}: {}",
+                    spec.label,
+                    unread.join(", ")
+                ));
+            }
+            if spec.fields.iter().any(|field| field.hashed) && !objects.is_empty() {
+                not_covered.push(format!("a {}'s PIN and cards", spec.label));
+            }
             for object in objects.iter().filter(|object| !object.is_generated()) {
                 let Some((change, refs)) = describe(&site, object).await? else { continue };
                 let is_fixture =
@@ -125,7 +142,10 @@ impl Snapshot {
                     optional.insert(object.id.clone());
                 }
                 let may_lack = is_optional || refs.keys().any(|id| optional.contains(id));
-                let args = json!({"whole": true, OPTIONAL: may_lack});
+                let mut args = json!({"whole": true, OPTIONAL: may_lack});
+                if !unread.is_empty() {
+                    args[UNREAD] = json!(unread);
+                }
                 let (outcome, ids) = (Some(Outcome::Applied), vec![object.id.clone()]);
                 let result_shape = Some(ResultShape { kind: ResultKind::Ok, ids });
                 records.push(Record {

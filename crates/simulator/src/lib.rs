@@ -189,6 +189,12 @@ impl Simulator {
         self.with_site(|site| site.insert(collection, object).id().to_owned())
     }
 
+    /// Adds a Protect device with the usual settings, and returns its id.
+    pub fn adopt(&self, collection: &str, mac: &str) -> String {
+        let own = serde_json::json!({"mac": mac.replace(':', "").to_uppercase()});
+        self.insert(collection, self.with_site(|site| seed::applications::device(site, collection, &own)))
+    }
+
     /// Changes an object as another administrator might. Objects merge at every depth; a null removes a top-level field.
     ///
     /// # Panics

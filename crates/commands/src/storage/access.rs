@@ -84,19 +84,22 @@ pub(super) fn object(kind: Kind, mut raw: Value) -> Object {
     Object::new(kind, raw)
 }
 
-pub(super) fn write(path: &str, change: &Change, after: &Object) -> Request {
-    let fields = change.after.keys().filter_map(|path| change.kind.field(path));
-    let mut body = json!({});
-    for field in fields.clone() {
-        let value = Some(after.get(field.name)).filter(|value| !value.is_null()).or_else(|| field.clearing());
-        let seconds = || Some(value.as_ref()?.as_str()?.parse::<Timestamp>().ok()?.millis() / 1000);
-        match field.ty {
-            _ if RESOURCES.iter().any(|(name, _)| *name == field.name) => body["resources"] = resources(after),
-            Ty::Time => body[field.source] = seconds().into(),
-            _ => body[field.source] = value.into(),
-        }
+/// Puts one field of an object into a body, as Access takes it.
+pub(super) fn lower(object: &Object, path: &str, body: &mut Value) {
+    let Some(field) = object.kind.field(path) else { return };
+    let value = Some(object.get(path)).filter(|value| !value.is_null()).or_else(|| field.clearing());
+    let seconds = || Some(value.as_ref()?.as_str()?.parse::<Timestamp>().ok()?.millis() / 1000);
+    match field.ty {
+        _ if RESOURCES.iter().any(|(name, _)| *name == path) => body["resources"] = resources(object),
+        Ty::Time => body[path] = seconds().into(),
+        _ => body[path] = value.into(),
     }
-    let route = fields.filter_map(|field| field.own_route).next().unwrap_or_default();
+}
+
+pub(super) fn write(path: &str, change: &Change, after: &Object) -> Request {
+    let mut body = json!({});
+    change.after.keys().for_each(|path| lower(after, path, &mut body));
+    let route = change.after.keys().find_map(|path| change.kind.field(path)?.own_route).unwrap_or_default();
     match change.op {
         Op::Create => Request::post(Api::Access, path).json(body),
         Op::Update if body["pin_code"] == "" => Request::delete(Api::Access, path).segment(&change.id).path(route),

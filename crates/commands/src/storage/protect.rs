@@ -34,6 +34,10 @@ impl Site {
         }
     }
 
+    pub fn serves(&self, field: &Field) -> bool {
+        field.needs.is_none_or(|needs| self.has(needs))
+    }
+
     /// Refuses fields that the credential can neither read nor write, which must never pass for unset ones.
     pub fn check_served<'a>(&self, kind: Kind, paths: impl IntoIterator<Item = &'a String>) -> Result<()> {
         let check = |path: &String| match kind.field(path.split('[').next().unwrap_or(path)) {
@@ -45,8 +49,12 @@ impl Site {
 
     /// Says in an answer which of its fields are null only because of the credential.
     pub(crate) fn note_unserved<'a>(&self, answer: &mut Value, fields: impl IntoIterator<Item = &'a Field>) {
-        let unserved = fields.into_iter().filter(|field| field.needs.is_some_and(|needs| !self.has(needs)));
-        let names = unserved.map(|field| field.name).collect::<Vec<_>>().join(", ");
+        let names = fields
+            .into_iter()
+            .filter(|field| !self.serves(field))
+            .map(|field| field.name)
+            .collect::<Vec<_>>()
+            .join(", ");
         if !names.is_empty() {
             let other = if self.has(Needs::Password) { "an API key" } else { "a password login" };
             answer["note"] = format!("Only {other} shows these, so they are null: {names}.").into();
@@ -64,9 +72,17 @@ pub(super) fn object(site: &Site, kind: Kind, mut raw: Value) -> Object {
         _ => {}
     }
     // A snapshot must hold nothing that the same credential could not restore.
-    let unserved = kind.spec().fields.iter().filter(|field| field.needs.is_some_and(|needs| !site.has(needs)));
+    let unserved = kind.spec().fields.iter().filter(|field| !site.serves(field));
     unserved.for_each(|field| put(&mut raw, field.source, None));
     Object::new(kind, raw)
+}
+
+/// The reverse of what reading does, for the private API.
+pub(super) fn lower(device: &Object, stored: &mut Value) {
+    match device.kind {
+        Kind::Camera => stored["privacyZones"] = privacy::zones(device),
+        _ => put(stored, LIGHT_FORCED.1, Some(device.has(LIGHT_FORCED.0, true).into())),
+    }
 }
 
 /// Nested objects merge, so only what changes is sent. An array goes whole, as it was read.

@@ -48,6 +48,17 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
     })
 }
 
+/// An object as its controller would hold it, for a simulator to start from.
+pub fn stored_form(object: &Object) -> Value {
+    let mut stored = object.raw().clone();
+    match object.kind {
+        Kind::Camera | Kind::Light => protect::lower(object, &mut stored),
+        Kind::Visitor => object.fields().keys().for_each(|path| access::lower(object, path, &mut stored)),
+        _ => {}
+    }
+    stored
+}
+
 /// Actions, switches and forgetting are manager commands, not writes to a collection.
 fn command_request(site: &Site, change: &Change) -> Option<Request> {
     let switched = change.after.iter().find_map(|(path, value)| Some((change.kind.field(path)?.switch?, value)));

@@ -1,23 +1,29 @@
 //! Protect and Access, which only a console has.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{load, resolve, rows};
 use crate::json::{Loose, parse};
 use crate::options::Contents;
 use crate::site::Site;
 
+/// A Protect device with the usual settings, but for its own.
+pub fn device(site: &Site, collection: &str, own: &Value) -> Value {
+    let templates = parse(include_str!("../../data/protect-templates.json"));
+    let mut device = templates["device"].clone();
+    device.merge_deep(&templates[collection]);
+    device.merge_deep(own);
+    resolve(site, &mut device);
+    device
+}
+
 pub fn install(site: &mut Site) {
     let contents = site.options.contents;
-    let templates = parse(include_str!("../../data/protect-templates.json"));
     for (collection, own) in rows(include_str!("../../data/protect-devices.json")) {
         if contents == Contents::Empty && collection != "nvr" {
             continue;
         }
-        let mut device = templates["device"].clone();
-        device.merge_deep(&templates[&collection]);
-        device.merge_deep(&own);
-        resolve(site, &mut device);
+        let mut device = device(site, &collection, &own);
         if contents == Contents::Factory && collection != "nvr" {
             device["name"] = json!(null);
         }

@@ -3,7 +3,7 @@
 //! A table is a list of `[collection, [objects]]`, loaded in order. In its strings, `@collection/name` is the id of an
 //! object loaded earlier, and `@ms/N`, `@s/N` and `@iso/N` are the time N minutes ago.
 
-mod applications;
+pub mod applications;
 mod clients;
 mod hardware;
 
