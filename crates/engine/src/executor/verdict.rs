@@ -78,6 +78,8 @@ impl Sent {
             }
             verdict = match storage::read_again(site, &self.subject).await {
                 Ok(found) => self.judge(found.as_deref()),
+                // A read that fails does not take back what an earlier one has shown.
+                Err(_) if verdict.result != self.unseen(None).result && !storage::lags(self.change.kind) => verdict,
                 Err(error) => self.unseen(Some(error.to_string())),
             };
             if verdict.is_verified {
