@@ -208,7 +208,8 @@ impl<'a> Planner<'a> {
         values.retain(|path, value| {
             let held = object.get(path);
             if stuck(path) && value.is_null() {
-                self.warn(format!("`{path}` stays {}: the controller has no way to unset it.", show(&held)));
+                let held = show(&kind.field(path).map(|field| field.hidden(held)).unwrap_or_default());
+                self.warn(format!("`{path}` stays {held}: the controller has no way to unset it."));
                 return false;
             }
             if stuck(path) && held.is_null() {

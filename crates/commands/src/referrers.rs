@@ -17,13 +17,17 @@ pub(crate) async fn referrers(site: &Site, target: &Object) -> Result<Vec<(Arc<O
         listed => listed,
     };
     let lists = try_join_all(Kind::ALL.iter().filter(can_refer).map(list).collect::<Vec<_>>()).await?;
+    // References from before Network 11 may hold the id that the object had then.
+    let ids: Vec<_> = [target.id.as_str()].into_iter().chain(target.raw()["legacy_id"].as_str()).collect();
     let mut found = Vec::new();
-    for object in
-        lists.iter().flat_map(|list| list.iter()).filter(|one| one.may_mention(&target.id) && !one.is_generated())
+    for object in lists
+        .iter()
+        .flat_map(|list| list.iter())
+        .filter(|one| ids.iter().any(|id| one.may_mention(id)) && !one.is_generated())
     {
         for (path, value) in object.fields() {
             let references = object.kind.field(&path).map(|field| field.ty.references(&value)).unwrap_or_default();
-            if references.iter().any(|(_, id)| *id == target.id) {
+            if references.iter().any(|(_, id)| ids.contains(&id.as_str())) {
                 found.push((object.clone(), path));
             }
         }

@@ -4,10 +4,12 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use model::{
-    Change, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, holds_marker, replace_ids, show,
+    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, Storage, holds_marker, replace_ids, show,
 };
 
-use crate::{Error, Planner, Result, plan::shown, planner::references};
+use serde_json::Value;
+
+use crate::{Error, Planner, Result, plan::shown, planner::references, rules};
 
 /// Objects are found by id or, failing that, by the identity that the log gives the id.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +59,11 @@ impl Restate {
             };
             let mut change = logged.clone();
             change.replace_ids(&ids);
+            // An object may still hold a reference as it was logged: an id from before Network 11, or a dangling one.
+            let is_held = |(path, value): &(&String, &Value)| found.as_ref().is_some_and(|it| it.get(path) == **value);
+            change
+                .before
+                .extend(logged.before.iter().filter(is_held).map(|(path, value)| (path.clone(), value.clone())));
             if let Some(object) = self.plan_change(planner, change, found).await? {
                 ids.insert(logged.id.clone(), object.id.clone());
             }
@@ -86,7 +93,14 @@ impl Restate {
                 change.after.retain(|_, value| !holds_marker(value));
                 planner.update_exactly(&taken, change.after).await.map(Some)
             }
+            (Op::Update, _, Some(_))
+                if change.only_marks_place() && planner.site.reader().uses_password(Module::Network) =>
+            {
+                planner.warn("The policy comes back after the others of its zones: only an API key can reorder them.");
+                Ok(None)
+            }
             (Op::Update, _, Some(object)) => {
+                rules::spare_later_settings(planner, &object, &mut change);
                 let mut expected = change.before.clone();
                 expected.retain(|path, before| {
                     change.after.get(path).is_some_and(|after| after != before && !object.has(path, after.clone()))
@@ -107,7 +121,7 @@ impl Restate {
                 // A client that has connected has a history, which must outlast the settings that we gave it.
                 if is_implicit && !object.raw()["last_seen"].is_null() {
                     let given = change.before.keys().filter(|path| *path != kind.spec().key);
-                    let cleared = given.map(|path| (path.clone(), serde_json::Value::Null)).collect();
+                    let cleared = given.map(|path| (path.clone(), Value::Null)).collect();
                     return planner.update_exactly(&object, cleared).await.map(Some);
                 }
                 planner.delete(&object).await.map(|()| None)
@@ -119,12 +133,9 @@ impl Restate {
         }
     }
 
-    /// Refuses an object that holds other values than these. A scrubbed secret cannot be compared.
+    /// Refuses an object that holds other values than these.
     fn check_holds(&self, change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
-        let comparable = |path: &str| object.kind.field(path).is_some_and(|field| !field.derived);
-        let differs = values
-            .iter()
-            .find(|(path, value)| comparable(path) && !holds_marker(value) && !object.has(path, (*value).clone()));
+        let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
         let Some((path, value)) = differs.filter(|_| !self.force) else { return Ok(()) };
         let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
         Err(Error::Conflict(format!(
@@ -171,5 +182,20 @@ impl Restate {
     fn missing(&self, kind: Kind, id: &str) -> Error {
         let name = self.refs.get(id).map_or(id, |identity| &identity.key).to_owned();
         Error::Missing { kind, name, hint: "It has been removed since; bring it back first.".into() }
+    }
+}
+
+/// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.
+fn may_hold(object: &Object, path: &str, logged: &Value) -> bool {
+    let Some(field) = object.kind.field(path) else { return true };
+    if field.derived || (field.auto_owned && object.get(rules::PREFERENCE) == "auto" && field.is_unset(logged)) {
+        return true;
+    }
+    match (field.hidden(object.get(path)), logged) {
+        // The keys of a list are scrubbed, but how many there are and where they lead is not.
+        (Value::Array(held), Value::Array(items)) if holds_marker(logged) => {
+            !held.iter().any(holds_marker) || (held.len() == items.len() && field.same(&held.into(), logged))
+        }
+        _ => holds_marker(logged) || object.has(path, logged.clone()),
     }
 }

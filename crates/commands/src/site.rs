@@ -210,7 +210,14 @@ impl Site {
             Op::Action => {}
             _ if change.kind == Kind::FirewallPolicyOrder => self.arrange_policies(&after.texts("policy_ids")),
             Op::Delete => self.put(change.kind, &change.id, None),
-            Op::Create | Op::Update => self.assume(after.clone()),
+            Op::Create | Op::Update => {
+                // A policy that moves to other zones comes last among theirs.
+                let moves = |before: &Arc<Object>| before.identity().within != after.identity().within;
+                if change.kind == Kind::FirewallPolicy && before.is_some_and(moves) {
+                    self.put(change.kind, &change.id, None);
+                }
+                self.assume(after.clone());
+            }
         }
         after
     }

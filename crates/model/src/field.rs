@@ -38,10 +38,16 @@ pub struct Field {
     pub derived: bool,
     /// Ignored by the controller unless `setting_preference` is `manual`.
     pub auto_owned: bool,
-    /// Follows from other fields, so callers never give it.
+    /// Callers never give it: it follows from other fields, or is modelled only so that undo keeps it.
     pub implied: bool,
     /// A secret of which a read shows only whether there is one.
     pub hashed: bool,
+    /// The controller refuses `""` here, so once set it can only be replaced.
+    pub lasting: bool,
+    /// `""` is a value of its own here, and means something else than unset.
+    pub keeps_blank: bool,
+    /// For a member of an override: the live table that tells its value while nothing overrides it.
+    pub live_table: Option<&'static str>,
     pub needs: Option<Needs>,
     /// Written by a request of its own, to this path under the object's.
     pub own_route: Option<&'static str>,
@@ -76,6 +82,9 @@ impl Field {
             auto_owned: false,
             implied: false,
             hashed: false,
+            lasting: false,
+            keeps_blank: false,
+            live_table: None,
             needs: None,
             own_route: None,
             sections: &[],
@@ -105,7 +114,12 @@ impl Field {
         Self::new(name, Ty::Choice(choices))
     }
 
-    flags!(required, selector, brief, derived, auto_owned, implied, hashed);
+    flags!(required, selector, brief, derived, auto_owned, implied, hashed, lasting, keeps_blank);
+
+    pub const fn live_table(mut self, table: &'static str) -> Self {
+        self.live_table = Some(table);
+        self
+    }
 
     pub const fn needs_password(mut self) -> Self {
         self.needs = Some(Needs::Password);
@@ -165,12 +179,13 @@ impl Field {
 
     /// The value that has the effect of leaving the field unset, if there is one.
     pub fn clearing(&self) -> Option<Value> {
-        self.absent.map(literal).or_else(|| self.ty.empty())
+        self.absent.map(literal).or_else(|| self.ty.empty()).filter(|_| !self.lasting)
     }
 
     /// The field's value in a controller's object, or null.
     pub fn read(&self, object: &Value) -> Value {
-        self.ty.read(self.source.split('.').fold(object, |value, step| &value[step]))
+        let raw = self.source.split('.').fold(object, |value, step| &value[step]);
+        if self.lasting && *raw == "" { Value::Null } else { self.ty.read(raw) }
     }
 
     /// A caller's value in its normal form. `""` clears the field.
@@ -178,7 +193,7 @@ impl Field {
         let blank = given.as_str().is_some_and(|text| text.trim().is_empty());
         let empty = blank || given.is_null() || given.as_array().is_some_and(Vec::is_empty);
         let checked = match self.clearing() {
-            _ if empty && self.required => Err("must not be empty".into()),
+            _ if empty && (self.required || self.lasting) => Err("must not be empty".into()),
             Some(clearing) if empty => Ok(clearing),
             Some(clearing) if clearing == *given => Ok(clearing),
             _ => self.ty.check(given),
@@ -188,15 +203,26 @@ impl Field {
 
     /// Whether two values mean the same. An unset field equals its clearing value.
     pub fn same(&self, a: &Value, b: &Value) -> bool {
-        let is_blank = |value: &Value| value.is_null() || *value == "";
+        let is_blank = |value: &Value| self.is_blank(value);
         if self.hashed {
             return is_blank(a) == is_blank(b);
         }
         let filled = |value: &Value| match is_blank(value) {
+            true if self.keeps_blank => Value::Null,
             true => self.clearing().unwrap_or_default(),
             false => value.clone(),
         };
         a == b || self.ty.same(&filled(a), &filled(b))
+    }
+
+    pub(crate) fn is_blank(&self, value: &Value) -> bool {
+        value.is_null() || (*value == "" && !self.keeps_blank)
+    }
+
+    /// The value with its secrets hidden.
+    pub fn hidden(&self, mut value: Value) -> Value {
+        self.ty.hide_secrets(&mut value);
+        value
     }
 
     pub fn is_unset(&self, value: &Value) -> bool {
@@ -225,9 +251,7 @@ pub fn put(object: &mut Value, path: &str, value: Option<Value>) {
 pub fn view<'a>(fields: impl IntoIterator<Item = &'a Field>, object: &Value) -> Value {
     let mut shown = Value::Object(Map::new());
     for field in fields {
-        let mut value = field.read(object);
-        field.ty.hide_secrets(&mut value);
-        put(&mut shown, field.name, Some(value));
+        put(&mut shown, field.name, Some(field.hidden(field.read(object))));
     }
     shown
 }

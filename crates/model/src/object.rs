@@ -75,8 +75,11 @@ impl Object {
     pub fn get(&self, path: &str) -> Value {
         let Some(field) = self.kind.field(path) else { return Value::Null };
         let Some((array, key, _)) = split_keyed(path) else { return field.read(self.raw()) };
-        let element = self.elements(array).find(|(element_key, _)| element_key == key);
-        element.map_or(Value::Null, |(_, element)| field.read(element))
+        let read = |table| {
+            let (_, element) = self.elements(array, table).find(|(element_key, _)| element_key == key)?;
+            Some(field.read(element)).filter(|value| !value.is_null())
+        };
+        read(array).or_else(|| read(field.live_table?)).unwrap_or_default()
     }
 
     /// A text field, empty when unset.
@@ -94,9 +97,10 @@ impl Object {
         self.kind.field(path).is_some_and(|field| field.same(&self.get(path), &value.into()))
     }
 
-    fn elements(&self, array: &str) -> impl Iterator<Item = (String, &Value)> {
+    /// The rows of `table`, each with its key as the keyed field `array` has it.
+    fn elements(&self, array: &str, table: &str) -> impl Iterator<Item = (String, &Value)> {
         let key = element_key_field(self.kind, array);
-        let elements = self.raw()[array].as_array().into_iter().flatten();
+        let elements = self.raw()[table].as_array().into_iter().flatten();
         elements.filter_map(move |element| Some((key_text(&key?.read(element))?, element)))
     }
 
@@ -114,7 +118,7 @@ impl Object {
         let mut fields = Fields::new();
         for field in self.modelled().filter(|field| field.writable && !field.hashed) {
             if let Ty::Keyed([_, members @ ..]) = field.ty {
-                for (key, element) in self.elements(field.name) {
+                for (key, element) in self.elements(field.name, field.name) {
                     fields
                         .extend(members.iter().map(|m| (format!("{}[{key}].{}", field.name, m.name), m.read(element))));
                 }
@@ -122,7 +126,7 @@ impl Object {
                 fields.insert(field.name.into(), field.read(self.raw()));
             }
         }
-        fields.retain(|_, value| !value.is_null() && *value != "");
+        fields.retain(|path, value| self.kind.field(path).is_some_and(|field| !field.is_blank(value)));
         fields
     }
 
@@ -172,6 +176,7 @@ impl Object {
             let Some(field) = self.kind.field(path) else { continue };
             let value = match field.ty {
                 Ty::Order(_) => Some(arrange(&self.get(path), value)),
+                Ty::List(item @ Ty::Object(_)) if value.is_array() => Some(as_held(item, &raw[field.source], value)),
                 _ => Some(value.clone()).filter(|value| !value.is_null()),
             };
             match split_keyed(path) {
@@ -214,4 +219,11 @@ fn arrange(current: &Value, wanted: &Value) -> Value {
     let (Some(current), Some(wanted)) = (current.as_array(), wanted.as_array()) else { return wanted.clone() };
     let mut next = wanted.iter().filter(|id| current.contains(id));
     current.iter().map(|id| if wanted.contains(id) { next.next().unwrap_or(id) } else { id }).cloned().collect()
+}
+
+/// The wanted list, in which each item that is there already keeps the members that we do not model.
+fn as_held(item: &Ty, held: &Value, wanted: &Value) -> Value {
+    let held: Vec<_> = held.as_array().into_iter().flatten().map(|raw| (item.read(raw), raw)).collect();
+    let whole = |one: &Value| held.iter().find(|(read, _)| read == one).map_or(one, |(_, raw)| raw).clone();
+    wanted.as_array().into_iter().flatten().map(whole).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use model::{Field, Kind, Object, Ty};
+use model::{Field, Kind, Module, Object, Ty};
 use serde_json::Value;
 
 use super::{Draft, Edit, Role, is_empty, subject, zone_of};
@@ -32,7 +32,7 @@ fn choices() -> impl Iterator<Item = (&'static str, String, &'static [Selector])
     ["source", "destination"].into_iter().flat_map(per_side)
 }
 
-pub(super) fn complete_policy(draft: &mut Draft) -> Result<()> {
+pub(super) async fn complete_policy(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     for (side, mode, selectors) in choices() {
         let path = |(name, ..): &Selector| format!("{side}.{name}");
         let given: Vec<_> = selectors.iter().filter(|selector| draft.given(&path(selector)).is_some()).collect();
@@ -56,21 +56,54 @@ pub(super) fn complete_policy(draft: &mut Draft) -> Result<()> {
             }
         }
     }
-    imply_protocol(draft, &["source.port", "source.port_group_id", "destination.port", "destination.port_group_id"]);
+    imply_protocol(
+        draft,
+        "protocol",
+        &["source.port", "source.port_group_id", "destination.port", "destination.port_group_id"],
+    );
     if draft.values.contains_key("connection_states") {
         draft.imply("connection_state_type", if draft.given("connection_states").is_some() { "CUSTOM" } else { "ALL" });
     }
-    if let Some(allows) = draft.given("action").map(|action| action == "ALLOW") {
-        draft.imply("create_allow_respond", allows);
+    if let Some(version) = draft.given("protocol").and_then(only_version) {
+        draft.imply("ip_version", version);
+    }
+    complete_replies(site, draft).await
+}
+
+/// The one IP version under which a controller accepts a protocol, if it has only one.
+fn only_version(protocol: &Value) -> Option<&'static str> {
+    match protocol.as_str()? {
+        "icmp" | "igmp" => Some("IPV4"),
+        "icmpv6" => Some("IPV6"),
+        _ => None,
+    }
+}
+
+/// A controller refuses a return policy for ICMP and towards External or the gateway, and sometimes within one zone.
+async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+    let changes = |path: &str| {
+        draft.given(path).is_some_and(|value| draft.held.is_none_or(|held| !held.has(path, value.clone())))
+    };
+    let (is_new, is_retargeted) = (changes("action"), changes("protocol") || changes("destination.zone_id"));
+    if !is_new && !is_retargeted {
+        return Ok(());
+    }
+    let zone = draft.get("destination.zone_id");
+    let role = site.by_id(Kind::FirewallZone, zone.as_str().unwrap_or_default()).await?.map(|zone| Role::of(&zone));
+    let is_possible = draft.get("action") == "ALLOW"
+        && !matches!(role, Some(Role::External | Role::Gateway))
+        && !matches!(draft.get("protocol").as_str(), Some("icmp" | "icmpv6"));
+    if is_new || !is_possible {
+        draft.imply("create_allow_respond", is_possible && zone != draft.get("source.zone_id"));
     }
     Ok(())
 }
 
 /// Only TCP and UDP have ports.
-fn imply_protocol(draft: &mut Draft, ports: &[&str]) {
-    let protocol = draft.get("protocol");
-    if ports.iter().any(|path| draft.given(path).is_some()) && (protocol.is_null() || protocol == "all") {
-        draft.set("protocol", "tcp_udp");
+fn imply_protocol(draft: &mut Draft, field: &str, ports: &[&str]) {
+    let protocol = draft.get(field);
+    if ports.iter().any(|path| draft.given(path).is_some()) && (is_empty(&protocol) || protocol == "all") {
+        draft.set(field, "tcp_udp");
     }
 }
 
@@ -86,6 +119,14 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
         {
             refuse!("`{mode}` {target} needs `{side}.{name}`. Give it.");
         }
+    }
+    if let Some(version) = only_version(&policy.get("protocol")).filter(|version| !policy.has("ip_version", *version))
+        && edit.touches(&["protocol", "ip_version"])
+    {
+        refuse!("{} needs `ip_version` {version}. Give that.", policy.text("protocol"));
+    }
+    if let Some(before) = edit.before.filter(|_| edit.touches(&["source.zone_id", "destination.zone_id"])) {
+        keep_place(planner, before).await?;
     }
     let allows = policy.has("action", "ALLOW");
     if !allows && policy.has("create_allow_respond", true) {
@@ -122,6 +163,9 @@ pub(super) async fn keep_place(planner: &mut Planner<'_>, policy: &Object) -> Re
     if order.texts("policy_ids").last() == Some(&policy.id) {
         return Ok(());
     }
+    if planner.site.reader().uses_password(Module::Network) {
+        planner.warn("Undo would put this policy after the others of its zones: only an API key can reorder them.");
+    }
     planner.keep(order, "policy_ids").await
 }
 
@@ -146,8 +190,7 @@ pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -
 }
 
 fn covers(earlier: &Object, later: &Object) -> bool {
-    let narrows =
-        |field: &&Field| field.selector || field.name.starts_with("connection_state") || field.name == "schedule";
+    let narrows = |field: &&Field| field.selector || field.name == "connection_state_type" || field.name == "schedule";
     let includes = |field: &Field| match (earlier.get(field.name), later.get(field.name)) {
         (wide, _) if field.is_unset(&wide) => true,
         (Value::Array(wide), Value::Array(narrow)) => !narrow.is_empty() && narrow.iter().all(|one| wide.contains(one)),
@@ -161,7 +204,10 @@ fn covers(earlier: &Object, later: &Object) -> bool {
     earlier.has("enabled", true)
         && (opens(earlier) || !has_states)
         && spec.within.iter().all(|path| earlier.has(path, later.get(path)))
-        && !spec.fields.iter().any(|field| field.name.contains("match_opposite") && earlier.has(field.name, true))
+        && !spec.fields.iter().any(|field| {
+            ["match_opposite", "match_excepted"].iter().any(|word| field.name.contains(word))
+                && earlier.has(field.name, true)
+        })
         && spec
             .fields
             .iter()
@@ -170,19 +216,27 @@ fn covers(earlier: &Object, later: &Object) -> bool {
 }
 
 pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
-    imply_protocol(draft, &["src_port", "dst_port"]);
-    for side in ["src", "dst"] {
-        if draft.given(&format!("{side}_networkconf_id")).is_some() && draft.held.is_none() {
-            draft.imply(&format!("{side}_networkconf_type"), "NETv4");
+    let is_v6 = |ruleset: Value| ruleset.as_str().is_some_and(|ruleset| ruleset.contains("v6"));
+    let for_v6 = is_v6(draft.get("ruleset"));
+    if draft.held.is_some_and(|held| is_v6(held.get("ruleset")) != for_v6) {
+        refuse!("a rule's selectors do not carry over between IPv4 and IPv6. Create a new rule instead.");
+    }
+    if for_v6 {
+        // An IPv6 rule has fields of its own, and would match everything if given only the others.
+        for (path, twin) in
+            [("protocol", "protocol_v6"), ("src_address", "src_address_ipv6"), ("dst_address", "dst_address_ipv6")]
+        {
+            draft.values.shift_remove(path).into_iter().for_each(|value| draft.set(twin, value));
         }
     }
+    imply_protocol(draft, if for_v6 { "protocol_v6" } else { "protocol" }, &["src_port", "dst_port"]);
     if draft.held.is_none() {
         let (rules, ruleset) = (site.all(Kind::FirewallRule).await?, draft.get("ruleset"));
         let index = |rule: &std::sync::Arc<Object>| rule.get("rule_index").as_i64();
         let last = rules.iter().filter(|rule| rule.get("ruleset") == ruleset).filter_map(index).max();
         // Older versions number from 2000, and newer ones refuse that.
         let first = if rules.iter().filter_map(index).any(|index| index < 20_000) { 2000 } else { 20_000 };
-        draft.imply("rule_index", last.map_or(first, |last| last + 1));
+        draft.imply("rule_index", last.map_or(first, |last| last.saturating_add(1)));
     }
     Ok(())
 }
@@ -217,12 +271,25 @@ pub(super) fn check_group(edit: &Edit) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn complete_forward(draft: &mut Draft) {
-    if ["src", "src_firewall_group_id"].iter().any(|path| draft.values.contains_key(*path)) {
-        let source = draft.get("src");
-        let is_limited = !(is_empty(&source) || source == "any") || !is_empty(&draft.get("src_firewall_group_id"));
-        draft.imply("src_limiting_enabled", is_limited);
+/// A forward heeds one of its two sources, and only while its switch is on.
+pub(super) fn complete_forward(draft: &mut Draft) -> Result<()> {
+    const GROUP: &str = "src_firewall_group_id";
+    if !["src", GROUP].iter().any(|path| draft.values.contains_key(*path)) {
+        return Ok(());
     }
+    match (draft.given("src").is_some(), draft.given(GROUP).is_some()) {
+        (true, true) => refuse!("a forward is limited by `src` or `{GROUP}`, not both. Leave one out."),
+        (true, false) if draft.held.is_some() => draft.set(GROUP, Value::Null),
+        (false, true) if draft.held.is_some() => draft.set("src", Value::Null),
+        _ => {}
+    }
+    let (source, by_group) = (draft.get("src"), !is_empty(&draft.get(GROUP)));
+    let is_limited = by_group || !(is_empty(&source) || source == "any");
+    draft.set("src_limiting_enabled", is_limited);
+    if is_limited {
+        draft.set("src_limiting_type", if by_group { "firewall_group" } else { "ip" });
+    }
+    Ok(())
 }
 
 fn port_ranges(forward: &Object) -> Vec<RangeInclusive<u16>> {

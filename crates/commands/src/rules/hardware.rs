@@ -21,6 +21,19 @@ pub(crate) fn port<'a>(device: &'a Object, index: &str) -> Result<&'a Value> {
     }
 }
 
+/// Refuses a radio or outlet that the device lacks.
+pub(crate) fn check_element(device: &Object, array: &str, key: &str) -> Result<()> {
+    match array {
+        "radio_table" if row(device, array, "radio", key).is_none() => {
+            refuse!("{} has no such radio. unifi_get_device lists its radios.", subject(device))
+        }
+        "outlet_overrides" if row(device, "outlet_table", "index", key).is_none() => {
+            refuse!("{} has no outlet {key}. unifi_get_device lists its outlets.", subject(device))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn is_uplink(device: &Object, port: &Value) -> bool {
     let uplink = &device.raw()["uplink"]["port_idx"];
     port["is_uplink"] == true || (!uplink.is_null() && *uplink == port["port_idx"])
@@ -36,13 +49,20 @@ fn check_adopted(device: &Object) -> Result<()> {
 pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let Some(device) = edit.before else { return Ok(()) };
     check_adopted(device)?;
-    for path in edit.after.fields().keys().filter(|path| edit.touches(&[path])) {
+    let (held, wanted) = (device.fields(), edit.after.fields());
+    for path in wanted.keys().chain(held.keys()).filter(|path| edit.touches(&[path])) {
         let Some((array, key, member)) = model::split_keyed(path) else { continue };
+        check_element(device, array, key)?;
         match array {
             "port_overrides" => {
                 let port = port(device, key)?;
-                if member == "poe_mode" && port["port_poe"] != true {
+                if member == "poe_mode" && edit.is_set(path) && port["port_poe"] != true {
                     refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", subject(device));
+                }
+                let is_vlan =
+                    matches!(member, "native_networkconf_id" | "tagged_vlan_mgmt" | "excluded_networkconf_ids");
+                if is_vlan && edit.is_set(path) && edit.is_set(&format!("{array}[{key}].portconf_id")) {
+                    planner.warn(format!("Port {key} has a profile, whose VLANs may win. Clear its `profile` too."));
                 }
                 if member != "name" && is_uplink(device, port) {
                     let device = subject(device);
@@ -50,13 +70,9 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
                         .warn(format!("Port {key} is the uplink of {device}. The change could cut it, and you, off."));
                 }
             }
-            "radio_table" if row(device, array, "radio", key).is_none() => {
-                refuse!("{} has no such radio. unifi_get_device lists its radios.", subject(device))
-            }
+
             "radio_table" => planner.warn("Clients of this radio will be disconnected for a moment."),
-            _ if row(device, "outlet_table", "index", key).is_none() => {
-                refuse!("{} has no outlet {key}. unifi_get_device lists its outlets.", subject(device))
-            }
+
             _ if member == "relay_state" && edit.after.has(path, false) => {
                 planner.warn(format!("Whatever is plugged into outlet {key} loses power."));
             }

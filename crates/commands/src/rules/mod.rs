@@ -5,6 +5,7 @@ mod doors;
 mod firewall;
 mod hardware;
 mod networks;
+mod preference;
 mod routing;
 mod wlans;
 mod zones;
@@ -16,9 +17,10 @@ use serde_json::Value;
 pub(crate) use cameras::require_connected;
 pub(crate) use doors::require_hub;
 pub(crate) use firewall::warn_if_shadowed;
-pub(crate) use hardware::{is_uplink, network_holding, port};
+pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
+pub(crate) use preference::{PREFERENCE, accompany, spare_later_settings};
 pub(crate) use zones::{Role, zone_of, zone_with_role};
 pub use zones::{follows_by_itself, show_zone_effects};
 
@@ -32,17 +34,19 @@ pub(crate) async fn complete(
     values: &mut Fields,
 ) -> Result<()> {
     let mut draft = Draft { held, values };
+    preference::complete(&mut draft)?;
     match kind {
         Kind::Network => networks::complete(&mut draft),
         Kind::Wlan => wlans::complete(planner.site, &mut draft).await,
         Kind::Client => hardware::complete_client(planner.site, &mut draft).await,
         Kind::FirewallRule => firewall::complete_rule(planner.site, &mut draft).await,
-        Kind::FirewallPolicy => firewall::complete_policy(&mut draft),
+        Kind::FirewallPolicy => firewall::complete_policy(planner.site, &mut draft).await,
         Kind::FirewallZone => zones::complete(&draft),
         Kind::Camera => cameras::complete(&mut draft),
         Kind::Visitor => doors::complete_visitor(&draft),
-        Kind::PortForward => {
-            firewall::complete_forward(&mut draft);
+        Kind::PortForward => firewall::complete_forward(&mut draft),
+        Kind::TrafficRule | Kind::TrafficRoute => {
+            routing::complete_traffic(&mut draft);
             Ok(())
         }
         Kind::PortProfile => {
@@ -117,17 +121,6 @@ pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &O
     }
 }
 
-/// Under `setting_preference: auto` a controller acknowledges some fields and stores its own values instead.
-pub(crate) fn accompany(object: &Object, values: &mut Fields) {
-    const PREFERENCE: &str = "setting_preference";
-    let is_overruled = |(path, value): (&String, &Value)| {
-        object.kind.field(path).is_some_and(|field| field.auto_owned) && !object.has(path, value.clone())
-    };
-    if values.iter().any(is_overruled) && !values.contains_key(PREFERENCE) && !object.has(PREFERENCE, "manual") {
-        values.insert(PREFERENCE.into(), "manual".into());
-    }
-}
-
 /// Names what a record of this object's deletion will not hold.
 pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
     if object.kind == Kind::Client {
@@ -144,7 +137,12 @@ pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
     let members = object.raw().as_object().into_iter().flatten();
     let lost =
         members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_blank(value));
-    let lost: Vec<_> = lost.map(|(member, _)| model::printable(member)).collect();
+    let sides = ["source", "destination"].into_iter().filter_map(|side| Some((side, object.raw()[side].as_object()?)));
+    let inner =
+        sides.flat_map(|(side, members)| members.iter().map(move |(name, value)| (format!("{side}.{name}"), value)));
+    let inner = inner.filter(|(path, value)| object.kind.field(path).is_none() && !is_blank(value) && **value != false);
+    let lost = lost.map(|(member, _)| member.clone()).chain(inner.map(|(path, _)| path));
+    let lost: Vec<_> = lost.map(|path| model::printable(&path).into_owned()).collect();
     if !lost.is_empty() {
         planner.warn(format!("Undo would not restore these fields of {}: {}.", subject(object), lost.join(", ")));
     }

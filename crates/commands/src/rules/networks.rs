@@ -92,6 +92,7 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     }
     check_clashes(planner, edit).await?;
     check_dhcp_range(edit)?;
+    zones::prepare_purpose(planner, edit).await?;
     if edit.before.is_some()
         && edit.touches(&["ip_subnet", "vlan", "enabled", "dhcpd_enabled", "network_isolation_enabled"])
     {

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::Edit;
+use super::{Draft, Edit};
 use crate::{Result, error::refuse};
 
 pub(super) fn check_route(edit: &Edit) -> Result<()> {
@@ -41,6 +41,16 @@ const TARGETS: &[(&str, &[&str])] = &[
     ("LOCAL_NETWORK", &["network_ids"]),
 ];
 
+/// Each address says which IP version it is of.
+pub(super) fn complete_traffic(draft: &mut Draft) {
+    for (path, member) in [("ip_addresses", "ip_or_subnet"), ("ip_ranges", "ip_start")] {
+        for entry in draft.values.get_mut(path).and_then(|list| list.as_array_mut()).into_iter().flatten() {
+            let is_v6 = entry[member].as_str().is_some_and(|address| address.contains(':'));
+            model::put(entry, "ip_version", Some(if is_v6 { "v6" } else { "v4" }.into()));
+        }
+    }
+}
+
 pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
     let rule = edit.after;
     for (target, selectors) in TARGETS {
@@ -59,6 +69,12 @@ pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
         }
     }
     for device in rule.get("target_devices").as_array().into_iter().flatten() {
+        let names_one = ["client_mac", "network_id"].iter().any(|member| !super::is_empty(&device[member]));
+        if device["type"] == "ALL_CLIENTS" && names_one && edit.touches(&["target_devices"]) {
+            refuse!(
+                "an ALL_CLIENTS entry ignores the client or network that it names. Set its `type` to CLIENT or NETWORK."
+            );
+        }
         let needed =
             [("CLIENT", "client_mac"), ("NETWORK", "network_id")].into_iter().find(|(name, _)| device["type"] == *name);
         if let Some((name, member)) = needed.filter(|(_, member)| super::is_empty(&device[member])) {

@@ -97,8 +97,16 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     if edit.touches(&["security"]) && wlan.has("security", "open") {
         planner.warn("Anyone in range can join this WLAN, and its traffic is not encrypted.");
     }
-    let joining =
-        ["name", "enabled", "security", "x_passphrase", "networkconf_id", "wpa3_support", "mac_filter_enabled"];
+    let joining = [
+        "name",
+        "enabled",
+        "security",
+        "x_passphrase",
+        "networkconf_id",
+        "wpa3_support",
+        "mac_filter_enabled",
+        "private_preshared_keys_enabled",
+    ];
     if edit.before.is_some_and(|before| before.has("enabled", true)) && edit.touches(&joining) {
         planner.warn("Clients of this WLAN will be disconnected, you too if you are on it.");
     }

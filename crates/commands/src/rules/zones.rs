@@ -98,13 +98,46 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
             remove(planner, &old, &id).await?;
         }
     }
+    if Role::of(edit.after) == Role::Hotspot {
+        align_purposes(planner, edit).await?;
+    }
     if edit.before.is_some() || edit.is_set("network_ids") {
         planner.warn("A network that changes zone comes under that zone's policies, which may cut it off.");
     }
     Ok(())
 }
 
-/// Records a doomed network's zone, so that undo does not bring it back into Internal.
+/// The controller makes a network that joins Hotspot a guest network, and one that leaves it a corporate one.
+async fn align_purposes(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (old, new) =
+        (edit.before.map(|zone| zone.texts("network_ids")).unwrap_or_default(), edit.after.texts("network_ids"));
+    for (from, to, purpose) in [(&old, &new, "corporate"), (&new, &old, "guest")] {
+        for id in from.iter().filter(|id| !to.contains(id)) {
+            if let Some(network) = planner.site.by_id(Kind::Network, id).await? {
+                planner.update_exactly(&network, Fields::from_iter([("purpose".into(), purpose.into())])).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Plans the move between zones that comes with a new purpose.
+pub(super) async fn prepare_purpose(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let is_guest = edit.after.has("purpose", "guest");
+    if edit.before.is_none_or(|before| before.has("purpose", "guest") == is_guest)
+        || planner.site.firewall().await? == Firewall::Legacy
+    {
+        return Ok(());
+    }
+    planner.warn(format!(
+        "{} {} the Hotspot zone, and comes under other policies.",
+        subject(edit.after),
+        if is_guest { "joins" } else { "leaves" }
+    ));
+    if is_guest { leave_zone(planner, edit.after).await } else { Ok(()) }
+}
+
+/// Records the zone that a network is about to lose, so that undo does not leave it in Internal.
 pub(super) async fn leave_zone(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
     match holder(planner.site, &network.id).await? {
         Some(zone) if Role::of(&zone) != Role::for_new(network) => remove(planner, &zone, &network.id).await,

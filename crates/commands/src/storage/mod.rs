@@ -1,6 +1,7 @@
 //! Where each kind lives on a controller: the requests that read it, and the requests that would write it.
 
 mod access;
+mod companions;
 mod lock_rules;
 mod order;
 mod privacy;

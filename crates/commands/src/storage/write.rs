@@ -1,10 +1,10 @@
 //! The request that would make a change.
 
 use controller::{Api, Reply, Request};
-use model::{Action, ActionRoute, Change, Fields, Kind, Needs, Object, Op, Storage, Subject};
-use serde_json::{Map, Value, json};
+use model::{Action, ActionRoute, Change, Field, Fields, Kind, Needs, Object, Op, Storage, Subject};
+use serde_json::{Value, json};
 
-use super::{access, lock_rules, order::ordering_request, protect};
+use super::{access, companions, lock_rules, order::ordering_request, protect};
 use crate::{Result, Site, error::refuse};
 
 /// Members that the controller gives, and refuses or misuses in a create.
@@ -15,7 +15,8 @@ pub(crate) fn is_assigned(member: &str) -> bool {
 
 /// Whether a field can be left out again once it is set: only a write that replaces can do that.
 pub fn is_removable(kind: Kind, path: &str) -> bool {
-    path.contains('[') || matches!(kind.spec().storage, Storage::V2(_))
+    // A controller keeps a radio's members that a write leaves out.
+    (path.contains('[') && !path.starts_with("radio_table")) || matches!(kind.spec().storage, Storage::V2(_))
 }
 
 /// `base` is the object as it stands. For a create it is the deleted object that is being put back, if any.
@@ -25,7 +26,7 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
         return Ok(request);
     }
     let after = match base {
-        Some(base) => base.with(&change.after),
+        Some(base) => base.with(&sent_values(change)),
         None => Object::planned(change.kind, &change.id, &change.after),
     };
     let (api, path) = match spec.storage {
@@ -40,12 +41,25 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
         Storage::LockRules => return Ok(lock_rules::write(&after)),
         Storage::None => refuse!("a {} cannot be written.", spec.label),
     };
-    Ok(match (change.op, spec.storage) {
-        (Op::Create, _) => Request::post(api, path).json(whole(&after, |member| !is_assigned(member))),
-        (Op::Delete | Op::Action, _) => Request::delete(api, path).segment(&change.id),
-        (Op::Update, Storage::V2(_)) => Request::put(api, path).segment(&change.id).json(whole(&after, |_| true)),
-        (Op::Update, _) => Request::put(api, path).segment(&change.id).json(changed(&after, &change.after)),
-    })
+    let put = || Request::put(api.clone(), path).segment(&change.id);
+    let (request, mut body) = match (change.op, spec.storage) {
+        (Op::Create, _) => (Request::post(api, path), whole(&after, |member| !is_assigned(member))),
+        (Op::Delete | Op::Action, _) => return Ok(Request::delete(api, path).segment(&change.id)),
+        (Op::Update, Storage::V2(_)) => (put(), whole(&after, |member| !member.starts_with("attr_"))),
+        (Op::Update, _) => (put(), changed(&after, &change.after)),
+    };
+    companions::add(site, change, &after, &mut body).await?;
+    Ok(request.json(body.into()))
+}
+
+/// The change's values, with a clearing value wherever leaving the member out would be ignored or refused.
+fn sent_values(change: &Change) -> Fields {
+    let mut values = change.after.clone();
+    for (path, value) in values.iter_mut().filter(|(_, value)| value.is_null()) {
+        let is_needed = |field: &&Field| !is_removable(change.kind, path) || field.initial().is_some();
+        *value = change.kind.field(path).filter(is_needed).and_then(Field::clearing).unwrap_or_default();
+    }
+    values
 }
 
 /// An object as its controller would hold it, for a simulator to start from.
@@ -95,26 +109,24 @@ fn command_request(site: &Site, change: &Change) -> Option<Request> {
 }
 
 /// The whole object, with the fields that we do not model, for a write that replaces.
-fn whole(object: &Object, keep: impl Fn(&str) -> bool) -> Value {
+fn whole(object: &Object, keep: impl Fn(&str) -> bool) -> Fields {
     let spec = object.kind.spec();
     let accepted = |member: &str| {
         !spec.strict || member == spec.id || spec.fields.iter().any(|field| field.writable && field.source == member)
     };
     let members = object.raw().as_object().into_iter().flatten();
-    Value::Object(
-        members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect(),
-    )
+    members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect()
 }
 
 /// Only the members that change, for a write that merges. An array goes whole, as it was read.
-fn changed(object: &Object, values: &Fields) -> Value {
-    let mut body = Map::new();
+fn changed(object: &Object, values: &Fields) -> Fields {
+    let mut body = Fields::new();
     for path in values.keys() {
         let Some(field) = object.kind.field(path.split('[').next().unwrap_or(path)) else { continue };
         let value = Some(object.raw()[field.source].clone()).filter(|value| !value.is_null());
         body.extend(value.or_else(|| field.clearing()).map(|value| (field.source.to_owned(), value)));
     }
-    body.into()
+    body
 }
 
 /// The first object of an answer, which legacy routes wrap in a list.

@@ -126,8 +126,11 @@ pub struct Create {
 fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
     match kind.spec().create_arguments {
         [] => {
-            let offered =
-                kind.spec().fields.iter().filter(|field| field.writable && field.name != "setting_preference");
+            let offered = kind
+                .spec()
+                .fields
+                .iter()
+                .filter(|field| field.writable && !field.implied && field.name != rules::PREFERENCE);
             offered.map(|field| (field.name, field)).collect()
         }
         named => named.iter().filter_map(|(argument, path)| Some((*argument, kind.field(path)?))).collect(),

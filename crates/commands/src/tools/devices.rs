@@ -111,6 +111,36 @@ impl PortChange {
             }
         }
         let given = |name: &str| self.settings.get(name).filter(|value| !value.is_null());
+        let enabled = given("enabled").map(|flag| model::Ty::Bool.check(flag)).transpose();
+        let Ok(enabled) = enabled else { refuse!("a port's `enabled` must be true or false.") };
+        let holds = |member: &str, value: Value| device.has(&path(member), value);
+        let is_locked = holds("port_security_enabled", true.into()) && holds("port_security_mac_address", json!([]));
+        let is_disabled = is_locked || holds("forward", "disabled".into());
+        let is_named = |all: &Fields, member: &str| all.get(&path(member)).is_some_and(|value| !value.is_null());
+        let names_network = is_named(&all, "native_networkconf_id")
+            || is_named(&all, "portconf_id")
+            || given("tagged_networks").is_some();
+        let index = self.port_idx;
+        if enabled.as_ref().map_or(is_disabled, |flag| *flag == false) {
+            if names_network {
+                refuse!(
+                    "a disabled port has no networks or profile. Leave them out, or give `enabled` true for port {index}."
+                );
+            }
+            all.extend(
+                disabled().into_iter().filter(|_| enabled.is_some()).map(|(member, value)| (path(member), value)),
+            );
+            return Ok(all);
+        }
+        if is_disabled && !names_network && holds("native_networkconf_id", "".into()) {
+            refuse!(
+                "port {index} lost its networks when it was disabled. Give its `native_network` or `profile` too, or \
+undo the call that disabled it."
+            );
+        }
+        if is_locked {
+            all.insert(path("port_security_enabled"), false.into());
+        }
         let mut tagging = device.get(&path("tagged_vlan_mgmt"));
         if let Some(tagged) = given("tagged_networks") {
             let native =
@@ -119,19 +149,27 @@ impl PortChange {
             tagging = mode.into();
             all.extend([(path("tagged_vlan_mgmt"), tagging.clone()), (path("excluded_networkconf_ids"), excluded)]);
         }
-        let enabled = given("enabled").map(|flag| model::Ty::Bool.check(flag)).transpose();
-        let Ok(enabled) = enabled else { refuse!("a port's `enabled` must be true or false.") };
-        let is_disabled = device.has(&path("forward"), "disabled");
-        let forward = match (enabled.map_or(!is_disabled, |flag| flag == true), tagging.as_str()) {
-            (false, _) => "disabled",
+        let forward = match tagging.as_str() {
             _ if !is_disabled && given("tagged_networks").is_none() => return Ok(all),
-            (true, Some("custom")) => "customize",
-            (true, Some("block_all")) => "native",
-            (true, _) => "all",
+            Some("custom") => "customize",
+            Some("block_all") => "native",
+            _ => "all",
         };
         all.insert(path("forward"), forward.into());
         Ok(all)
     }
+}
+
+/// What the console stores for a disabled port. It derives `forward`, which alone does nothing.
+fn disabled() -> [(&'static str, Value); 6] {
+    [
+        ("forward", "disabled".into()),
+        ("port_security_enabled", true.into()),
+        ("port_security_mac_address", json!([])),
+        ("native_networkconf_id", "".into()),
+        ("tagged_vlan_mgmt", "block_all".into()),
+        ("portconf_id", Value::Null),
+    ]
 }
 
 /// The controller keeps the networks that are not tagged, so the caller's list is turned inside out.
@@ -208,7 +246,7 @@ impl SetRadio {
             ("min_rssi", "min_rssi_enabled", json!(self.min_rssi.as_ref().map(|_| rssi.is_some()))),
             ("min_rssi", "min_rssi", json!(rssi)),
         ];
-        set_element(planner, &self.device_id, &format!("radio_table[{radio}]"), &given).await
+        set_element(planner, &self.device_id, ("radio_table", radio), &given).await
     }
 }
 
@@ -226,7 +264,7 @@ pub struct SetOutlet {
 impl SetOutlet {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
         let given = [("enabled", "relay_state", json!(self.enabled)), ("name", "name", json!(self.name))];
-        set_element(planner, &self.device_id, &format!("outlet_overrides[{}]", self.index), &given).await
+        set_element(planner, &self.device_id, ("outlet_overrides", &self.index.to_string()), &given).await
     }
 }
 
@@ -234,16 +272,17 @@ impl SetOutlet {
 async fn set_element(
     planner: &mut Planner<'_>,
     device: &str,
-    element: &str,
+    (array, key): (&str, &str),
     given: &[(&str, &str, Value)],
 ) -> Result<()> {
-    let paths: Vec<_> = given.iter().map(|(_, member, _)| format!("{element}.{member}")).collect();
+    let paths: Vec<_> = given.iter().map(|(_, member, _)| format!("{array}[{key}].{member}")).collect();
     let given = given.iter().zip(&paths).map(|((argument, _, value), path)| (*argument, path.as_str(), value.clone()));
     let values = values(Kind::Device, given)?;
     if values.is_empty() {
         refuse!("nothing is given to change. Give at least one setting.");
     }
     let device = planner.find(Kind::Device, device).await?;
+    rules::check_element(&device, array, key)?;
     planner.update(&device, values).await.map(drop)
 }
 

@@ -5,12 +5,8 @@ use crate::{Field as F, Kind, KindSpec, Lifecycle, Storage, Ty};
 
 const GROUP: Ty = Ty::Ref(Kind::FirewallGroup);
 const ZONE: Ty = Ty::Ref(Kind::FirewallZone);
-const PROTOCOL: F =
-    F::choice("protocol", &["all", "tcp", "udp", "tcp_udp", "icmp", "icmpv6", "igmp", "gre", "esp", "ah"])
-        .absent("all")
-        .initially("all")
-        .selector()
-        .brief();
+const PROTOCOLS: &[&str] = &["all", "tcp", "udp", "tcp_udp", "icmp", "icmpv6", "igmp", "gre", "esp", "ah"];
+const PROTOCOL: F = F::choice("protocol", PROTOCOLS).absent("all").initially("all").selector().brief();
 
 pub static FIREWALL_GROUP: KindSpec = KindSpec {
     within: &["group_type"],
@@ -53,13 +49,20 @@ pub static FIREWALL_RULE: KindSpec = KindSpec {
         F::new("rule_index", Ty::Int(2000, 49_999)).brief().about("Lower runs first; by default after the last rule"),
         ENABLED,
         PROTOCOL,
+        F::choice("protocol_v6", PROTOCOLS).absent("all").implied().selector().brief(),
+        F::flag("protocol_match_excepted").implied(),
+        F::text("icmp_typename").implied().selector(),
+        F::text("icmpv6_typename").implied().selector(),
+        F::text("ipsec").implied().selector(),
         F::new("src_address", Ty::Address).selector().brief(),
+        F::new("src_address_ipv6", Ty::Address).implied().selector().brief(),
         F::new("src_networkconf_id", NETWORK_REF).selector().brief(),
         F::choice("src_networkconf_type", &["NETv4", "ADDRv4"]).absent("NETv4"),
         F::new("src_firewallgroup_ids", Ty::List(&GROUP)).selector().brief(),
         F::new("src_mac_address", Ty::Mac).selector().brief(),
         F::new("src_port", Ty::Ports).selector().brief(),
         F::new("dst_address", Ty::Address).selector().brief(),
+        F::new("dst_address_ipv6", Ty::Address).implied().selector().brief(),
         F::new("dst_networkconf_id", NETWORK_REF).selector().brief(),
         F::choice("dst_networkconf_type", &["NETv4", "ADDRv4"]).absent("NETv4"),
         F::new("dst_firewallgroup_ids", Ty::List(&GROUP)).selector().brief(),
@@ -92,7 +95,7 @@ macro_rules! policy_fields {
         $(
             F::new(concat!($side, ".zone_id"), ZONE).required().brief(),
             F::choice(concat!($side, ".matching_target"), TARGETS).absent("ANY").initially("ANY").brief(),
-            F::choice(concat!($side, ".matching_target_type"), &["SPECIFIC", "OBJECT", "ANY"]).absent("ANY"),
+            F::choice(concat!($side, ".matching_target_type"), &["SPECIFIC", "OBJECT", "ANY"]).absent("ANY").derived(),
             F::new(concat!($side, ".ips"), Ty::List(&Ty::Address)).selector().brief(),
             F::new(concat!($side, ".ip_group_id"), GROUP).selector(),
             F::new(concat!($side, ".network_ids"), NETWORK_REFS).selector().brief(),
@@ -148,8 +151,11 @@ pub static FIREWALL_POLICY: KindSpec = KindSpec {
             F::choice("ip_version", &["BOTH", "IPV4", "IPV6"]).absent("BOTH").initially("BOTH"),
             F::choice("connection_state_type", &["ALL", "RESPOND_ONLY", "CUSTOM"]).absent("ALL").initially("ALL"),
             F::new("connection_states", Ty::List(&Ty::Choice(&["NEW", "ESTABLISHED", "RELATED", "INVALID"])))
-                .initially("[]"),
-            F::flag("create_allow_respond").initially("false").about("Also let replies through; the default for ALLOW"),
+                .initially("[]")
+                .selector(),
+            F::flag("create_allow_respond")
+                .initially("false")
+                .about("Also let replies through; the default for ALLOW between local zones"),
             F::flag("logging").initially("false"),
             F::text("icmp_typename").absent("ANY").initially("ANY"),
             F::text("icmp_v6_typename").absent("ANY").initially("ANY"),
@@ -192,7 +198,9 @@ pub static PORT_FORWARD: KindSpec = KindSpec {
         ENABLED,
         F::flag("log").initially("false"),
         F::choice("pfwd_interface", &["wan", "wan2", "both", "all"]).absent("wan").initially("wan"),
-        F::flag("src_limiting_enabled"),
+        F::new("destination_ip", Ty::Address).absent("any").implied().selector(),
+        F::flag("src_limiting_enabled").implied(),
+        F::choice("src_limiting_type", &["ip", "firewall_group"]).absent("ip").implied(),
         F::new("src_firewall_group_id", GROUP).selector(),
     ],
     ..KindSpec::named("port forward", Storage::Rest("rest/portforward"), "forward_id")

@@ -1,7 +1,7 @@
 //! Devices and clients, which are known by their MAC.
 
 use super::{
-    NETWORK_REF, NETWORK_REFS, PREFERENCE,
+    MACS, NETWORK_REF, NETWORK_REFS, PREFERENCE,
     networks::{FORWARD, TAGGED},
 };
 use crate::{Field as F, Kind, KindSpec, Lifecycle, Storage, Ty};
@@ -10,11 +10,14 @@ const PORT: &[F] = &[
     F::int("port_idx"),
     F::new("name", Ty::Text(128)),
     F::new("portconf_id", Ty::Ref(Kind::PortProfile)),
-    F::new("native_networkconf_id", NETWORK_REF),
+    // Unset is the default network, and `""` is none.
+    F::new("native_networkconf_id", NETWORK_REF).keeps_blank(),
     TAGGED,
     F::new("excluded_networkconf_ids", NETWORK_REFS),
     FORWARD,
     F::choice("poe_mode", &["auto", "pasv24", "passthrough", "off"]),
+    F::flag("port_security_enabled"),
+    F::new("port_security_mac_address", MACS),
     PREFERENCE,
 ];
 
@@ -23,12 +26,13 @@ const RADIO: &[F] = &[
     F::new("channel", Ty::IntOrAuto(1, 233)).absent("auto"),
     F::new("ht", Ty::Int(20, 320)),
     F::choice("tx_power_mode", &["auto", "low", "medium", "high", "custom", "disabled"]).absent("auto"),
-    F::new("tx_power", Ty::IntOrAuto(1, 40)),
+    F::new("tx_power", Ty::IntOrAuto(1, 40)).absent("auto"),
     F::flag("min_rssi_enabled"),
     F::new("min_rssi", Ty::Int(-90, -67)),
 ];
 
-const OUTLET: &[F] = &[F::int("index"), F::new("name", Ty::Text(128)), F::flag("relay_state").absent("true")];
+const OUTLET: &[F] =
+    &[F::int("index"), F::new("name", Ty::Text(128)), F::flag("relay_state").absent("true").live_table("outlet_table")];
 
 pub static DEVICE: KindSpec = KindSpec {
     lifecycle: Lifecycle::Given,

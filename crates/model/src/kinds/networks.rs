@@ -18,11 +18,11 @@ pub static NETWORK: KindSpec = KindSpec {
         ENABLED,
         F::flag("vlan_enabled").initially("true"),
         F::new("vlan", Ty::Int(2, 4018)).required().brief(),
-        F::new("ip_subnet", Ty::Cidr).brief().about("Such as 10.0.50.0/24; needed unless vlan-only"),
+        F::new("ip_subnet", Ty::Cidr).lasting().brief().about("Such as 10.0.50.0/24; needed unless vlan-only"),
         F::text("networkgroup").absent("LAN").initially("LAN"),
         F::flag("dhcpd_enabled"),
-        F::new("dhcpd_start", Ty::Ipv4),
-        F::new("dhcpd_stop", Ty::Ipv4),
+        F::new("dhcpd_start", Ty::Ipv4).lasting(),
+        F::new("dhcpd_stop", Ty::Ipv4).lasting(),
         F::new("dhcpd_leasetime", Ty::Int(60, 31_536_000)).absent("86400").auto_owned(),
         F::flag("dhcpd_dns_enabled").auto_owned(),
         F::new("dhcpd_dns_1", Ty::Ipv4),
@@ -67,7 +67,7 @@ pub static WLAN: KindSpec = KindSpec {
         F::new("name", Ty::Text(32)).required().brief().about("The SSID"),
         ENABLED,
         F::choice("security", &["wpapsk", "open", "wpaeap"]).initially("wpapsk").brief(),
-        F::new("x_passphrase", Ty::Secret).about("8 to 63 characters"),
+        F::new("x_passphrase", Ty::Secret).lasting().about("8 to 63 characters"),
         F::new("networkconf_id", NETWORK_REF).required().brief(),
         F::choice("wpa_mode", &["wpa2", "wpa3", "wpa2_wpa3", "auto", "wpa1"]).absent("wpa2").initially("wpa2"),
         F::choice("wpa_enc", &["ccmp", "auto", "gcmp", "ccmp-256", "gcmp-256"]).absent("ccmp").initially("ccmp"),
@@ -94,13 +94,13 @@ pub static WLAN: KindSpec = KindSpec {
     ..KindSpec::named("WLAN", Storage::Rest("rest/wlanconf"), "wlan_id")
 };
 
-pub(super) const FORWARD: F = F::choice("forward", &["all", "native", "customize", "disabled"]).absent("all");
+pub(super) const FORWARD: F = F::choice("forward", &["all", "native", "customize", "disabled"]).absent("all").derived();
 pub(super) const TAGGED: F = F::choice("tagged_vlan_mgmt", &["auto", "block_all", "custom"]).absent("auto");
 
 pub static PORT_PROFILE: KindSpec = KindSpec {
     fields: &[
         NAME,
-        FORWARD.derived().brief(),
+        FORWARD.brief(),
         F::new("native_networkconf_id", NETWORK_REF).brief(),
         F::new("voice_networkconf_id", NETWORK_REF),
         TAGGED.brief(),
@@ -129,7 +129,6 @@ pub static USER_GROUP: KindSpec = KindSpec {
 };
 
 pub static AP_GROUP: KindSpec = KindSpec {
-    strict: true,
     fields: &[NAME, F::new("device_macs", Ty::List(&Ty::MacOf(Kind::Device))).initially("[]").brief()],
     ..KindSpec::named("AP group", Storage::V2("apgroups"), "group_id")
 };

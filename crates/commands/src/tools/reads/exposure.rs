@@ -152,13 +152,21 @@ impl Lookup {
         let is_inbound = ruleset.starts_with("WAN") && !ruleset.ends_with("_OUT");
         let states = ["state_established", "state_related", "state_invalid"];
         let admits_new = rule.has("state_new", true) || states.iter().all(|state| rule.has(state, false));
-        let mut to = self.selected(rule, &["dst_address", "dst_networkconf_id", "dst_firewallgroup_ids"], false);
+        let mut to = self.selected(
+            rule,
+            &["dst_address", "dst_address_ipv6", "dst_networkconf_id", "dst_firewallgroup_ids"],
+            false,
+        );
         to.extend((to.is_empty() && ruleset.ends_with("_LOCAL")).then(|| "gateway".into()));
         (is_inbound && admits_new && rule.has("action", "accept")).then(|| Opening {
-            from: self.selected(rule, &["src_address", "src_networkconf_id", "src_firewallgroup_ids"], false),
+            from: self.selected(
+                rule,
+                &["src_address", "src_address_ipv6", "src_networkconf_id", "src_firewallgroup_ids"],
+                false,
+            ),
             to,
             ports: self.selected(rule, &["dst_port", "dst_firewallgroup_ids"], true),
-            ..Opening::of("firewall_rule", rule, "protocol")
+            ..Opening::of("firewall_rule", rule, if ruleset.contains("v6") { "protocol_v6" } else { "protocol" })
         })
     }
 

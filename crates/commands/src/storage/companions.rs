@@ -1,0 +1,55 @@
+//! Members that a write must carry for its changes to take effect, and that say nothing of their own.
+
+use model::{Change, Field, Fields, Kind, Object, Op};
+use serde_json::json;
+
+use crate::{Result, Site, rules::Role};
+
+/// While the second field is set, the controller wants the first spelt out, even where it has its default.
+const SPELT_OUT: [(&str, &str); 3] = [
+    ("src_networkconf_type", "src_networkconf_id"),
+    ("dst_networkconf_type", "dst_networkconf_id"),
+    ("src_limiting_type", "src_limiting_enabled"),
+];
+
+pub(super) async fn add(site: &Site, change: &Change, after: &Object, body: &mut Fields) -> Result<()> {
+    for (path, cause) in SPELT_OUT {
+        if after.kind.field(cause).is_some_and(|field| !field.is_unset(&after.get(cause))) && after.get(path).is_null()
+        {
+            body.extend(after.kind.field(path).and_then(Field::clearing).map(|value| (path.into(), value)));
+        }
+    }
+    match after.kind {
+        // The console shows a note only under this flag.
+        Kind::Client if body.contains_key("note") => {
+            _ = body.insert("noted".into(), json!(!after.text("note").is_empty()))
+        }
+        Kind::Network if body.contains_key("purpose") => body.extend(zone_for_purpose(site, change, after).await?),
+        Kind::Device => list_allowed_macs(body),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// With zones, a network is a guest network exactly while it is in Hotspot, whatever `purpose` is sent.
+async fn zone_for_purpose(site: &Site, change: &Change, network: &Object) -> Result<Fields> {
+    let was_guest = change.op == Op::Update && change.before.get("purpose").is_some_and(|purpose| purpose == "guest");
+    let role = match network.text("purpose").as_str() {
+        "guest" => Role::Hotspot,
+        "corporate" if was_guest => Role::Internal,
+        _ => return Ok(Fields::new()),
+    };
+    let zones = site.all(Kind::FirewallZone).await?;
+    let zone = zones.iter().find(|zone| Role::of(zone) == role);
+    Ok(zone.map(|zone| ("firewall_zone_id".into(), json!(zone.id))).into_iter().collect())
+}
+
+/// A disabled port is one whose list of allowed MACs is there, and empty.
+fn list_allowed_macs(body: &mut Fields) {
+    let ports = body.get_mut("port_overrides").and_then(|ports| ports.as_array_mut()).into_iter().flatten();
+    for port in
+        ports.filter(|port| port["port_security_enabled"] == true && port["port_security_mac_address"].is_null())
+    {
+        port["port_security_mac_address"] = json!([]);
+    }
+}
