@@ -9,6 +9,7 @@ mod gates;
 mod http;
 mod outcomes;
 mod previews;
+mod quirks;
 mod reads;
 mod rollback;
 mod scopes;

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::json::{Loose, among};
 use crate::schema::rules::{is_addresses, is_ports};
@@ -101,6 +101,10 @@ fn client(site: &Site, client: &Value, before: &Value) -> Answer<()> {
 }
 
 fn rule(site: &Site, rule: &Value) -> Answer<()> {
+    let is_untyped = |side| {
+        !rule.text(&format!("{side}_networkconf_id")).is_empty() && !rule.has(&format!("{side}_networkconf_type"))
+    };
+    refuse_if(is_untyped("src") || is_untyped("dst"), "FirewallRuleNetworkConfTypeRequired")?;
     let index = rule.number("rule_index");
     let in_range = matches!(index, Some(20_000..30_000 | 40_000..50_000));
     refuse_if(site.has_zones() || !in_range, "FirewallRuleIndexOutOfRange")?;
@@ -114,6 +118,16 @@ fn group(group: &Value) -> Answer<()> {
         !group.list("group_members").iter().all(|member| member.as_str().is_some_and(fits)),
         "FirewallGroupInvalidArgs",
     )
+}
+
+/// Only port security with no allowed MAC disables a port, and that takes the port's networks away.
+pub fn settle_port(port: &mut Value) {
+    if port.flag("port_security_enabled") && port.list("port_security_mac_address").is_empty() {
+        port.merge(&json!({"forward": "disabled", "native_networkconf_id": "", "tagged_vlan_mgmt": "block_all"}));
+    } else if port.has("forward") {
+        port["forward"] = "all".into();
+        derive_forward(port);
+    }
 }
 
 fn derive_forward(profile: &mut Value) {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::checks::settle_port;
 use super::rest::known_fields;
 use crate::json::{Loose, among, now, token};
 use crate::schema::Collection;
@@ -44,7 +45,13 @@ pub fn update(site: &mut Site, collection: &Collection, id: &str, body: &Value) 
             "Invalid",
         )?;
     }
+    entries(&mut changes, "port_overrides")
+        .filter(|port| !device.list("port_overrides").contains(port))
+        .for_each(settle_port);
     for radio in entries(&mut changes, "radio_table") {
+        // A radio keeps the members that a write leaves out.
+        let held = device.list("radio_table").iter().find(|held| held["radio"] == radio["radio"]);
+        *radio = held.cloned().unwrap_or(json!({})).with(radio.take());
         let legal = |channel: i64| {
             legal_channels().list(&format!("channels_{}", radio.text("radio"))).contains(&channel.into())
         };

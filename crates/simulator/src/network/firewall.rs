@@ -27,10 +27,9 @@ pub fn leave_zone(site: &mut Site, network_id: &str) {
     }
 }
 
-/// A network is in exactly one zone: the one it names, or else the one for its purpose.
+/// A network is in exactly one zone: the one it names, or else the one for its purpose. Naming none never means Hotspot.
 pub fn place_in_zone(site: &mut Site, network: &mut Value, before: &Value) {
     let key = match network.text("purpose") {
-        "guest" => "hotspot",
         "wan" | "vpn-client" => "external",
         "remote-user-vpn" | "site-vpn" => "vpn",
         "vlan-only" => return,
@@ -39,10 +38,20 @@ pub fn place_in_zone(site: &mut Site, network: &mut Value, before: &Value) {
     let Some(zone) = site.get("zone", network.text("firewall_zone_id")).or_else(|| built_in_zone(site, key)) else {
         return;
     };
-    network["firewall_zone_id"] = zone.id().into();
+    network.merge(&membership(network, &zone));
     if before["firewall_zone_id"] != zone.id() {
         join_zone(site, network.id(), zone.id());
     }
+}
+
+/// A LAN is a guest network exactly while it is in Hotspot.
+fn membership(network: &Value, zone: &Value) -> Value {
+    let purpose = match network.text("purpose") {
+        "corporate" | "guest" if zone["zone_key"] == "hotspot" => "guest",
+        "guest" => "corporate",
+        other => other,
+    };
+    json!({"firewall_zone_id": zone.id(), "purpose": purpose})
 }
 
 fn join_zone(site: &mut Site, network_id: &str, zone_id: &str) {
@@ -50,7 +59,9 @@ fn join_zone(site: &mut Site, network_id: &str, zone_id: &str) {
     let mut members = site.get("zone", zone_id).unwrap_or_default().list("network_ids").to_vec();
     members.push(network_id.into());
     site.patch("zone", zone_id, json!({"network_ids": members}));
-    site.patch("networkconf", network_id, json!({"firewall_zone_id": zone_id}));
+    if let Some((network, zone)) = site.get("networkconf", network_id).zip(site.get("zone", zone_id)) {
+        site.patch("networkconf", network_id, membership(&network, &zone));
+    }
 }
 
 /// Takes `members` from their old zones, and sends the networks that have left to Internal.
@@ -96,7 +107,14 @@ pub fn own_policies(site: &Site, source: &str, destination: &str) -> Vec<Value> 
 /// Checks a policy and gives it its index. `before` is null for a new one.
 pub fn settle_policy(site: &Site, policy: &mut Value, before: &Value) -> Answer<()> {
     let responds = policy.flag("create_allow_respond");
-    refuse_if(responds && policy["action"] != "ALLOW", "FirewallPolicyCreateRespondTrafficPolicyNotAllowed")?;
+    let to = site.get("zone", policy["destination"].text("zone_id")).unwrap_or_default();
+    let has_no_return = policy["action"] != "ALLOW"
+        || among("external gateway", to.text("zone_key"))
+        || among("icmp icmpv6", policy.text("protocol"));
+    let is_other_version =
+        |protocols, version| among(protocols, policy.text("protocol")) && policy["ip_version"] != version;
+    refuse_if(is_other_version("icmp igmp", "IPV4") || is_other_version("icmpv6", "IPV6"), "UnsupportedProtocol")?;
+    refuse_if(responds && has_no_return, "FirewallPolicyCreateRespondTrafficPolicyNotAllowed")?;
     refuse_if(
         policy["connection_state_type"] == "CUSTOM" && policy.list("connection_states").is_empty(),
         "InvalidObject",

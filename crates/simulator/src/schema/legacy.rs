@@ -19,7 +19,8 @@ const NETWORKCONF: Fields = &[
     ("ip_subnet", Subnet),
     ("networkgroup", OneOf("LAN LAN2 LAN3 LAN4 LAN5 LAN6 LAN7 LAN8")),
     ("dhcpd_leasetime", Int(1, 31_536_000)),
-    ("dhcpd_start dhcpd_stop dhcpd_dns_1 dhcpd_dns_2 dhcpd_dns_3 dhcpd_dns_4 dhcpd_gateway", BLANK_IPV4),
+    ("dhcpd_start dhcpd_stop", Ipv4),
+    ("dhcpd_dns_1 dhcpd_dns_2 dhcpd_dns_3 dhcpd_dns_4 dhcpd_gateway", BLANK_IPV4),
     ("dhcpd_ip_1 dhcpd_ip_2 dhcpd_ip_3 dhcpd_unifi_controller wan_dns1 wan_dns2 wan_ip wan_gateway", BLANK_IPV4),
     (
         "enabled vlan_enabled dhcpd_enabled dhcpd_dns_enabled internet_access_enabled network_isolation_enabled \
@@ -87,12 +88,12 @@ const FIREWALLRULE: Fields = &[
     ("protocol protocol_v6", Blank(&OneOf("all tcp udp tcp_udp icmp icmpv6 igmp gre esp ah"))),
     ("enabled logging state_new state_established state_related state_invalid protocol_match_excepted", Bool),
     ("src_mac_address", Blank(&Mac)),
-    ("src_address dst_address", Blank(&Addresses)),
+    ("src_address dst_address src_address_ipv6 dst_address_ipv6", Blank(&Addresses)),
     ("src_port dst_port", Blank(&Ports)),
     ("src_firewallgroup_ids dst_firewallgroup_ids", List(&Id("firewallgroup"))),
     ("src_networkconf_id dst_networkconf_id", NETWORK),
     ("src_networkconf_type dst_networkconf_type", OneOf("NETv4 ADDRv4")),
-    ("icmp_typename ipsec", TEXT),
+    ("icmp_typename icmpv6_typename ipsec", TEXT),
     ("setting_preference", PREFERENCE),
 ];
 
@@ -209,12 +210,13 @@ pub const COLLECTIONS: &[Collection] = &[
     rest("firewallrule", "ruleset name", FIREWALLRULE)
         .requires("name ruleset rule_index action")
         .defaults_to(
-            r#"{"enabled":true,"protocol":"all","src_networkconf_type":"NETv4","dst_networkconf_type":"NETv4",
+            r#"{"enabled":true,"protocol":"all","protocol_v6":"all","src_networkconf_type":"NETv4","dst_networkconf_type":"NETv4",
                 "setting_preference":"auto"}"#,
         )
         .auto_owning("state_established state_related"),
     rest("portforward", "name", PORTFORWARD)
-        .defaults_to(r#"{"enabled":true,"proto":"tcp_udp","src":"any","pfwd_interface":"wan","destination_ip":"any"}"#),
+        .defaults_to(r#"{"enabled":true,"proto":"tcp_udp","src":"any","pfwd_interface":"wan","destination_ip":"any",
+            "src_limiting_type":"ip"}"#),
     rest("portconf", "name", PORT_OVERRIDE)
         .requires("name")
         .defaults_to(

@@ -39,7 +39,7 @@ pub const SECTIONS: &[(&str, Fields)] = &[
             ("predefined_services custom_services", LIST),
         ],
     ),
-    ("snmp", &[("enabled enabledV3", Bool), ("community username x_password", TEXT)]),
+    ("snmp", &[("enabled enabledV3", Bool), ("community username x_password", Text(1, 256))]),
     ("dpi", &[("enabled fingerprintingEnabled", Bool)]),
     ("doh", &[("state", OneOf("off auto manual custom")), ("server_names", TEXTS)]),
     ("radius", &[("enabled", Bool), ("x_secret", TEXT)]),

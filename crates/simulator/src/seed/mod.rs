@@ -76,6 +76,10 @@ fn load(site: &mut Site, table: &str) {
         resolve(site, &mut object);
         let mut object = site.insert(&collection, object);
         if collection == "networkconf" {
+            if let Some(hotspot) = site.find_by("zone", "zone_key", "hotspot").filter(|_| object["purpose"] == "guest")
+            {
+                object["firewall_zone_id"] = hotspot.id().into();
+            }
             firewall::place_in_zone(site, &mut object, &Value::Null);
         }
     }

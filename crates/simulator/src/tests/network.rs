@@ -114,7 +114,8 @@ async fn a_network_is_in_exactly_one_zone() {
                 .map(|zone| zone["name"].clone()),
         )
     };
-    assert_eq!(holders(), ["Hotspot"]);
+    assert_eq!(holders(), ["Internal"]);
+    assert_eq!(rig.stored("networkconf", "Lab")["purpose"], "corporate");
     let path = format!("{V2}/firewall/zone/{}", rig.id("zone", "Workbench"));
     assert_eq!(rig.call("PUT", &path, rig.stored("zone", "Workbench")).await.0, 400);
     assert_eq!(rig.call("PUT", &path, json!({"name": "Workbench"})).await.0, 500);
