@@ -11,6 +11,7 @@ mod outcomes;
 mod previews;
 mod quirks;
 mod reads;
+mod replay;
 mod rollback;
 mod scopes;
 mod setup;

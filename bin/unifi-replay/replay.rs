@@ -65,9 +65,6 @@ pub struct Writing {
     /// Overwrite and delete objects that hold values which the records never saw
     #[arg(long)]
     force: bool,
-    /// Also make one-off actions, such as restarts, and changes that open a door
-    #[arg(long)]
-    actions: bool,
     /// Do not ask before writing
     #[arg(long, short)]
     yes: bool,
@@ -84,6 +81,9 @@ pub struct ReplayArgs {
     /// Replay on a simulator that is given the objects and secrets that the log assumes
     #[arg(long, conflicts_with_all = ["controller", "site"])]
     stub: bool,
+    /// Also repeat one-off actions, such as restarts, and changes that open a door
+    #[arg(long)]
+    actions: bool,
     /// Also try the calls that failed
     #[arg(long)]
     include_failed: bool,
@@ -115,8 +115,10 @@ pub struct DriftArgs {
     shared: Shared,
 }
 
-pub fn replay(ReplayArgs { apply, dry_run, stub, include_failed, shared, writing }: ReplayArgs) -> Result<ExitCode> {
-    run(Request { apply, stub, include_failed, ..Request::default() }, shared, writing, !dry_run)
+pub fn replay(
+    ReplayArgs { apply, dry_run, stub, actions, include_failed, shared, writing }: ReplayArgs,
+) -> Result<ExitCode> {
+    run(Request { apply, stub, actions, include_failed, ..Request::default() }, shared, writing, !dry_run)
 }
 
 pub fn undo(UndoArgs { apply, shared, writing, .. }: UndoArgs) -> Result<ExitCode> {
@@ -130,7 +132,7 @@ pub fn drift(DriftArgs { shared }: DriftArgs) -> Result<ExitCode> {
 fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> Result<ExitCode> {
     let Shared { logs, allow_edited, json, target, filters } = shared;
     let Target { controller, site, swaps, skip_missing, secrets, carry_secrets } = target;
-    let Writing { force, actions, yes } = writing;
+    let Writing { force, yes } = writing;
     let filter = Filter::from(filters);
     ensure!(
         !logs.paths.is_empty() || filter != Filter::default() || request.job == Job::Drift,
@@ -145,7 +147,6 @@ fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> R
         skip_missing,
         secrets,
         carry_secrets,
-        actions,
         force,
         allow_edited,
         ..request

@@ -6,7 +6,6 @@ use clap::Args;
 use engine::Engine;
 use model::printable;
 use replay::Snapshot;
-use serde_json::json;
 
 /// Print a controller's configuration as a log, which replay restores and drift compares
 #[derive(Args)]
@@ -36,9 +35,7 @@ pub fn run(SnapshotArgs { controller, site, stub }: SnapshotArgs) -> Result<Exit
     };
     let objects = records.len() - 1;
     for record in records {
-        let mut scrubber = Scrubber::default();
-        scrubber.learn(&json!(record.changes));
-        output.append(record, &scrubber)?;
+        output.append(record, &Scrubber::default())?;
     }
     eprintln!("A snapshot of {objects} objects. It does not cover:");
     not_covered.iter().for_each(|what| eprintln!("  - {}", printable(what)));

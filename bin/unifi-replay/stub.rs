@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use engine::{Engine, Settings};
-use model::{Fields, Kind, Module, Object, Storage, Ty, replace_ids, split_keyed};
+use model::{Action, Fields, Kind, Object, Storage, Ty, replace_ids, split_keyed};
 use replay::{Assumed, Plan, Request, Selection};
 use serde_json::{Value, json};
 use simulator::{Contents, Firewall, Options, Simulator};
@@ -72,6 +72,14 @@ impl Stub {
             return id;
         }
         let collection = collection(kind);
+
+        if kind == Kind::Site {
+            let gateway = json!({"mac": "0e:00:00:ff:00:01", "type": "udm", "adopted": true, "state": 1});
+            return self.0.insert("device", gateway);
+        }
+        if assumed.actions.contains(&Action::Reconnect) {
+            self.0.insert("sta", json!({"mac": fields.get("mac")}));
+        }
         let held = assumed.id.as_deref().and_then(|id| Some((id, self.0.object(collection, id)?)));
         if kind == Kind::Network {
             imply_subnet(assumed, &mut fields, held.is_none().then_some(number));
@@ -104,13 +112,13 @@ impl Stub {
             let is_needed = field.required || field.name == kind.spec().key;
             Some((field.name.to_owned(), field.initial().or_else(|| filler(field.ty).filter(|_| is_needed))?))
         });
-        let is_later = |path: &str, value: &str| assumed.later.iter().any(|later| later.0 == path && later.1 == value);
+
         let rest = match kind {
             Kind::Device => {
                 let keyed = assumed.later.iter().filter_map(|(path, _)| split_keyed(path)?.1.parse().ok());
                 let numbers = || 1..=keyed.clone().fold(PORTS, u64::max).min(1024);
                 json!({
-                    "type": "usw", "model": "assumed", "state": 1, "adopted": !is_later("action", "adopt"), "upgradable": true,
+                    "type": "usw", "model": "assumed", "state": 1, "adopted": !assumed.actions.contains(&Action::Adopt), "upgradable": true,
                     "port_table": numbers().map(|port| json!({"port_idx": port, "port_poe": true, "up": true})).collect::<Value>(),
                     "outlet_table": numbers().map(|outlet| json!({"index": outlet})).collect::<Value>(),
                     "radio_table": [{"radio": "ng"}, {"radio": "na"}, {"radio": "6e"}],
@@ -129,9 +137,10 @@ impl Stub {
 
 /// The simulator's name for where a kind is kept.
 fn collection(kind: Kind) -> &'static str {
-    match (kind.spec().module, kind.spec().storage) {
-        (Module::Network, Storage::Rest(path) | Storage::V2(path)) => path.rsplit('/').next().unwrap_or(path),
-        (_, Storage::Clients) => "user",
+    match kind.spec().storage {
+        Storage::Rest(path) | Storage::V2(path) => path.rsplit('/').next().unwrap_or(path),
+        Storage::Clients => "user",
+
         _ => kind.into(),
     }
 }

@@ -181,6 +181,29 @@ fn every_write_previews_applies_as_previewed_and_undoes() {
 }
 
 #[test]
+#[ignore = "slow: it starts five processes for each tool"]
+fn every_write_replays_on_another_console_and_on_a_stub() {
+    walk(examples_of(|tool| tool.writes() && tool.name != "unifi_revoke_voucher"), |example| {
+        let (mut source, target) =
+            (Stage::new(example), Stage::new(&Example { set_up: Vec::new(), ..example.clone() }));
+        source.succeed(&example.tool, confirmed(source.arguments.clone()));
+        let (log, home) = (source.home.log_text(), target.home.clone().env("RUST_LOG", ""));
+        let replay = |more: &[&str]| home.replay_with_input(&[&["-", "--carry-secrets"], more].concat(), &log).exits(0);
+        let output = replay(&["--controller", "default", "--actions"]);
+        assert!(!output.text().contains("planted-") && !output.text().contains("simulated-"), "{}", output.text());
+        let configurations = [&source, &target].map(|stage| stage.console.portable_configuration());
+        // Times that the simulator starts with differ from console to console.
+        let differences =
+            differences(&configurations[0], &configurations[1]).into_iter().filter(|path| !path.contains("_time"));
+        assert_eq!(differences.collect::<Vec<_>>(), [""; 0], "{}", example.tool);
+        target.console.clear_requests();
+        replay(&["--controller", "default"]);
+        assert_eq!(target.console.writes(), [], "{}", example.tool);
+        replay(&["--stub", "--actions"]);
+    });
+}
+
+#[test]
 fn read_only_hides_refuses_and_logs_every_write() {
     let console = console_with(Default::default());
     let home =

@@ -109,7 +109,9 @@ impl<'a> Planner<'a> {
         };
         if self.transcribes {
             // The defaults may have come out otherwise when the object was made.
-            all.retain(|path, _| is_placeholder(&taken.id) || given.contains(path));
+            all.retain(|path, _| {
+                is_placeholder(&taken.id) || given.contains(path) || kind.spec().within.contains(&path.as_str())
+            });
             let meant = Arc::new(taken.with(&all));
             self.push(Change { after: all, ..taken.change(Op::Create) }, Some(meant.clone())).await?;
             return Ok(meant);

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use model::{Fields, Kind, Lifecycle, Op, Storage, holds_marker, replace_ids};
+use model::{Action, Fields, Kind, Lifecycle, Op, Storage, holds_marker, replace_ids};
 use serde_json::Value;
 
 use crate::{
     matching::{Matching, Standing, baseline},
     secrets::STAND_IN,
+    selection::Call,
+    snapshot,
     story::{Story, mentioned, thread_of, token},
     swaps::visit_texts,
     transcribe::is_id,
@@ -25,8 +27,9 @@ pub struct Assumed {
     pub builtin: Option<String>,
     /// Its key, and whatever else the log says it held.
     pub fields: Fields,
-    /// Every value that the calls give it, and the parameters of their actions.
+    /// Every value that the calls give it.
     pub later: Vec<(String, Value)>,
+    pub actions: Vec<Action>,
     /// Addresses that clients reserve in it, if it is a network.
     pub addresses: Vec<String>,
 }
@@ -37,12 +40,12 @@ impl Assumed {
         let is_key = !kind.is_keyed_by_mac() || name.parse::<model::Mac>().is_ok();
         let fields = Fields::from_iter([(if is_key { kind.spec().key } else { "name" }.into(), name.into())]);
         let (id, handle) = (is_id(name).then(|| name.into()), name.into());
-        Self { kind, handle, id, builtin: None, fields, later: Vec::new(), addresses: Vec::new() }
+        Self { kind, handle, id, builtin: None, fields, later: Vec::new(), actions: Vec::new(), addresses: Vec::new() }
     }
 }
 
 /// In an order in which each comes after those that it refers to.
-pub(crate) fn by(story: &Story, matching: &Matching) -> Vec<Assumed> {
+pub(crate) fn by(story: &Story, calls: &[Call], matching: &Matching) -> Vec<Assumed> {
     let mut addresses: HashMap<usize, Vec<String>> = HashMap::new();
     for change in story.threads.iter().flat_map(|thread| &thread.steps).map(|step| &step.change) {
         for values in [&change.before, &change.after] {
@@ -58,7 +61,8 @@ pub(crate) fn by(story: &Story, matching: &Matching) -> Vec<Assumed> {
         let is_made = thread.is_created() && first.builtin.is_none();
         let is_seen =
             spec.lifecycle != Lifecycle::Implicit || thread.steps.iter().any(|step| step.change.op != Op::Create);
-        if is_made || !is_seen || matches!(spec.storage, Storage::None | Storage::PolicyOrder) {
+        let is_optional = thread.steps.iter().any(|step| snapshot::is_optional(&calls[step.call].record));
+        if is_made || is_optional || !is_seen || spec.storage == Storage::PolicyOrder {
             continue;
         }
         let mut fields = first.within.clone();
@@ -79,15 +83,14 @@ pub(crate) fn by(story: &Story, matching: &Matching) -> Vec<Assumed> {
                 }
             });
         }
-        let actions =
-            thread.steps.iter().filter_map(|step| Some(("action".into(), serde_json::json!(step.change.action?))));
         all.push(Assumed {
             kind: thread.kind,
             handle: token(at),
             id: if let Standing::Found(object) = &matching.standings[at] { Some(object.id.clone()) } else { None },
             builtin: first.builtin.clone(),
             fields,
-            later: thread.steps.iter().flat_map(|step| step.change.after.clone()).chain(actions).collect(),
+            later: thread.steps.iter().flat_map(|step| step.change.after.clone()).collect(),
+            actions: thread.steps.iter().filter_map(|step| step.change.action).collect(),
             addresses: addresses.remove(&at).unwrap_or_default(),
         });
     }

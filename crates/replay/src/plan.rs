@@ -103,7 +103,7 @@ impl Plan {
     ) -> commands::Result<()> {
         self.unseal(engine, request, &mut calls);
         if request.job == Job::Undo {
-            calls = calls.into_iter().rev().filter_map(|call| self.invert(request, call)).collect();
+            calls = calls.into_iter().rev().filter_map(|call| self.invert(call)).collect();
         }
         let mut swaps = Swaps::resolve(&request.swaps, site, &calls).await;
         swaps.apply(&mut calls);
@@ -139,15 +139,15 @@ impl Plan {
         }
     }
 
-    fn invert(&mut self, request: &Request, mut call: Call) -> Option<Call> {
+    fn invert(&mut self, mut call: Call) -> Option<Call> {
         if call.record.v == 0 {
             self.problems.push(call.refusal("this line is another tool's, and holds no earlier values to go back to."));
             return None;
         }
         let Restate { changes, refs, .. } = Restate::inverse_of(call.record.undoable(), call.record.refs.clone());
         (call.record.changes, call.record.refs, call.record.dry_run) = (changes, refs, false);
-        if call.is_action() && !request.actions {
-            self.skip(Skip::Action);
+        if call.is_action() {
+            self.skip(Skip::OpensDoor);
             return None;
         }
         Some(call)
@@ -269,7 +269,7 @@ impl Plan {
         story.give_secrets(&request.secrets);
         let matching = Matching::find(&story, calls, request, site).await?;
         if request.stub {
-            self.assumed.extend(assumed::by(&story, &matching));
+            self.assumed.extend(assumed::by(&story, calls, &matching));
         }
         let rehearsal = Rehearsal::run(&story, calls, request, site, matching).await?;
         let mut troubled: HashSet<_> = rehearsal

@@ -334,7 +334,7 @@ impl<'a> Rehearsal<'a> {
                 self.missing_secrets.entry(names[0].clone()).or_insert(step.call);
                 // Keys of one list must differ.
                 let count = self.missing_secrets.len();
-                *secret = if wants_digits { format!("{count:08}") } else { format!("{STAND_IN} {count}") }.into();
+                *secret = if wants_digits { format!("{count:08}") } else { format!("{STAND_IN}-{count}") }.into();
             }
         });
     }

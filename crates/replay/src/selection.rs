@@ -26,6 +26,7 @@ pub enum Skip {
     Missing,
     Previewed,
     NothingToUndo,
+    OpensDoor,
 }
 
 impl Skip {
@@ -45,6 +46,7 @@ impl Skip {
             Self::Missing => "about something that the target lacks",
             Self::Previewed => "only previewed (--apply counts them)",
             Self::NothingToUndo => "with nothing to undo",
+            Self::OpensDoor => "whose undo would open a door",
         }
     }
 }
@@ -155,7 +157,7 @@ impl Selection {
         if let Some(reason) = reason_to_skip(&entry.record, request) {
             return self.skip(reason);
         }
-        let flaw = flaw(&entry, key).filter(|_| !request.allow_edited);
+        let flaw = flaw(&entry, key, request.stub).filter(|_| !request.allow_edited);
         let call = Call::new(entry.record, entry.place);
         let is_asked_for = call.is_asked_for(request);
         // An undo is judged by what its inverses would do.
@@ -184,9 +186,11 @@ fn reason_to_skip(record: &Record, request: &Request) -> Option<Skip> {
     }
 }
 
-fn flaw(entry: &Entry, key: Option<&Secret>) -> Option<&'static str> {
+fn flaw(entry: &Entry, key: Option<&Secret>, is_stub: bool) -> Option<&'static str> {
     match entry.integrity(key) {
         Integrity::Intact => None,
+        // A build server should not need the key in order to try a log on a simulator.
+        Integrity::NeedsKey if is_stub => None,
         Integrity::Unhashed if key.is_none() => None,
         Integrity::Unhashed | Integrity::NotKeyed => {
             Some("an audit key is set, but this record was not written with it, so anyone could have written it.")

@@ -45,9 +45,7 @@ fn configuration(object: &Object) -> Fields {
         "locating" => false,
         "network_id" | "fixed_ip" if is_unreserved => false,
         _ if is_remote => path == "enabled",
-        _ if kind.is_keyed_by_mac() && !path.contains('[') => {
-            !kind.field(path).is_some_and(|field| field.is_unset(value))
-        }
+        _ if kind.is_keyed_by_mac() => !kind.field(path).is_some_and(|field| field.is_unset(value)),
         _ => !is_kept_by_controller && !follows_by_itself(object, path),
     });
     fields

@@ -70,6 +70,13 @@ impl Transcriber {
 
     pub async fn transcribe(&mut self, record: &mut Record) -> commands::Result<()> {
         self.follow(record);
+        // The name that a call gave for its hardware may be another's here.
+        if let Some(one) =
+            record.refs.values().next().filter(|one| record.refs.len() == 1 && one.kind.is_keyed_by_mac())
+            && let Some(argument) = record.args.get_mut(one.kind.spec().id_argument)
+        {
+            *argument = one.key.as_str().into();
+        }
         let write = command(record, &self.ids)?;
         let mut recalled = HashSet::new();
         let plan = loop {

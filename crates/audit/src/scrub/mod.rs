@@ -113,7 +113,11 @@ impl Scrubber {
     }
 
     fn learn_members(&mut self, members: &Map<String, Value>, standing: Standing, in_voucher: bool) {
-        for (name, value) in members {
+        // A login may be a token, but not one that is part of the public host name, which replay needs whole.
+        let host = members.get("host_name").and_then(Value::as_str).unwrap_or_default();
+        let is_public =
+            |name: &str, value: &Value| name == "login" && value.as_str().is_some_and(|login| host.contains(login));
+        for (name, value) in members.iter().filter(|(name, value)| !is_public(name, value)) {
             self.learn_value(value, standing.of_member(name, value, in_voucher));
         }
     }
