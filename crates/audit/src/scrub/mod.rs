@@ -5,8 +5,9 @@ mod patterns;
 #[cfg(test)]
 mod tests;
 
-use std::{borrow::Cow, collections::BTreeSet, fmt, mem};
+use std::{borrow::Cow, collections::BTreeSet, fmt, mem, sync::OnceLock};
 
+use aho_corasick::AhoCorasick;
 use model::{Kind, Mac, SCRUBBED, holds_marker, printable};
 pub use names::is_secret_name;
 use serde_json::{Map, Value};
@@ -17,6 +18,10 @@ use crate::Record;
 const SHORTEST_WORD: usize = 4;
 /// A shorter secret is hidden only where it is a whole word.
 const SHORTEST_FRAGMENT: usize = 8;
+/// Up to this many secrets, looking for each costs less than building an automaton.
+const FEW_SECRETS: usize = 32;
+/// How often JSON may be a string inside other JSON. Each layer can double the text, and deepens the stack.
+const MAX_LAYERS: usize = 4;
 
 /// Members of an answer that hold our own words and ids, whatever a passphrase happens to be.
 const STRUCTURAL: &[&str] =
@@ -26,6 +31,8 @@ const STRUCTURAL: &[&str] =
 #[derive(Clone, Default)]
 pub struct Scrubber {
     learnt: BTreeSet<String>,
+    /// Tells in one pass whether a text holds any of them.
+    any_learnt: OnceLock<Option<AhoCorasick>>,
 }
 
 impl fmt::Debug for Scrubber {
@@ -80,6 +87,18 @@ fn embedded_json(text: &str) -> Option<serde_json::Result<Value>> {
     (text.trim_start().starts_with(['{', '[']) && text.contains(':')).then(|| serde_json::from_str(text))
 }
 
+/// Whether a value holds more layers of JSON in strings than this.
+fn exceeds(layers: usize, value: &Value) -> bool {
+    match value {
+        Value::String(text) => {
+            embedded_json(text).and_then(Result::ok).is_some_and(|inner| layers == 0 || exceeds(layers - 1, &inner))
+        }
+        Value::Array(items) => items.iter().any(|item| exceeds(layers, item)),
+        Value::Object(members) => members.values().any(|member| exceeds(layers, member)),
+        _ => false,
+    }
+}
+
 impl Scrubber {
     /// Remembers the values of secret-named members, at any depth.
     pub fn learn(&mut self, value: &Value) {
@@ -92,6 +111,7 @@ impl Scrubber {
         if secret.trim().is_empty() || holds_marker(&json) {
             return;
         }
+        self.any_learnt.take();
         for quoted in [json.to_string(), format!("{secret:?}")] {
             self.learnt.insert(quoted[1..quoted.len() - 1].into());
         }
@@ -101,6 +121,7 @@ impl Scrubber {
     fn learn_value(&mut self, value: &Value, standing: Standing) {
         match value {
             Value::String(text) => match embedded_json(text) {
+                Some(Ok(inner)) if exceeds(MAX_LAYERS - 1, &inner) => self.learn_text(text),
                 Some(Ok(inner)) if standing != Standing::Secret => self.learn_value(&inner, standing),
                 _ if standing.hides() => self.learn_text(text),
                 _ => {}
@@ -137,6 +158,12 @@ impl Scrubber {
     fn hide_learnt<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if self.learnt.contains(text) {
             return Cow::Owned(SCRUBBED.into());
+        }
+        if self.learnt.len() > FEW_SECRETS {
+            let build = || AhoCorasick::new(self.learnt.iter().filter(|secret| secret.len() >= SHORTEST_WORD)).ok();
+            if self.any_learnt.get_or_init(build).as_ref().is_some_and(|any| !any.is_match(text)) {
+                return text.into();
+            }
         }
         let is_word = |start: usize, end: usize| {
             !text[..start].ends_with(char::is_alphanumeric) && !text[end..].starts_with(char::is_alphanumeric)
@@ -178,6 +205,7 @@ impl Scrubber {
 
     fn scrub_embedded(&self, text: &mut String) {
         match embedded_json(text) {
+            Some(Ok(inner)) if exceeds(MAX_LAYERS - 1, &inner) => *text = SCRUBBED.into(),
             Some(Ok(inner)) => {
                 let mut hidden = inner.clone();
                 self.scrub_value(&mut hidden, Standing::Open, &[]);

@@ -132,3 +132,22 @@ fn arguments_nested_past_the_limit_still_leave_a_readable_record() {
     let (text, _) = logged(Record { id: "call-1".into(), args, ..Record::default() }, None);
     assert!(text.contains("<nested too deeply>"));
 }
+
+#[test]
+fn many_secrets_are_hidden_as_few_are() {
+    let mut scrubber = Scrubber::default();
+    (0..100).for_each(|number| scrubber.learn_text(&format!("key number {number:03}")));
+    assert_eq!(scrubber.scrub_text("not key number 042, nor a late one"), "not <scrubbed>, nor a late one");
+    scrubber.learn_text("late one");
+    assert_eq!(scrubber.scrub_text("nor a late one"), "nor a <scrubbed>");
+    assert_eq!(scrubber.scrub_text("key number 100"), "key number 100");
+}
+
+#[test]
+fn json_in_too_many_layers_of_strings_is_hidden_whole() {
+    let layered = |layers, secret: &str| {
+        (0..layers).fold(json!({"password": secret}), |inner, _| json!({"a": inner.to_string()}))
+    };
+    assert_eq!(scrubbed(&Scrubber::default(), layered(4, "hunter2")), layered(4, SCRUBBED));
+    assert_eq!(scrubbed(&Scrubber::default(), layered(5, "hunter2")), json!({"a": SCRUBBED}));
+}
