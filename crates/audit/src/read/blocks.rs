@@ -20,6 +20,8 @@ use super::MAX_RECORD_BYTES;
 const BLOCK_BYTES: u64 = 256 << 10;
 const PROBE_BYTES: u64 = 4096;
 const MAX_BLOCKS_IN_FLIGHT: usize = 16;
+/// Logs shrink some tens of times, and gzip's best is about a thousand.
+const MAX_EXPANSION: u64 = 250;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
 /// Part of a file, read by position so that threads can share the handle.
@@ -85,6 +87,22 @@ fn too_long() -> io::Error {
     io::Error::other(format!("it has a record of over {limit} MiB, or is not a log with one JSON object per line"))
 }
 
+/// A gzip file's text, for as long as it grows no faster than a log's could.
+struct Unzipped {
+    decoder: MultiGzDecoder<Span>,
+    length: u64,
+}
+
+impl Read for Unzipped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.length > MAX_EXPANSION * self.decoder.get_ref().range.start + MAX_RECORD_BYTES as u64 {
+            let cause = format!("it unpacks to over {MAX_EXPANSION} times its size; if it is a log, unpack it first");
+            return Err(io::Error::other(cause));
+        }
+        self.decoder.read(buffer).inspect(|count| self.length += *count as u64)
+    }
+}
+
 enum Source {
     /// What is left of a plain file. Each worker reads its own block.
     Plain(Span),
@@ -102,7 +120,7 @@ impl Source {
         let mut start = Vec::new();
         span.clone().take(3).read_to_end(&mut start)?;
         let bytes: Box<dyn Read + Send> = match start.starts_with(GZIP_MAGIC) {
-            true => Box::new(MultiGzDecoder::new(span)),
+            true => Box::new(Unzipped { decoder: MultiGzDecoder::new(span), length: 0 }),
             false if Encoding::for_bom(&start).is_some() => Box::new(span),
             false => return Ok(Self::Plain(span)),
         };

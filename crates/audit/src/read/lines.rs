@@ -8,6 +8,9 @@ use serde::de::IgnoredAny;
 
 use crate::write::syslog::{APP_NAME, Part};
 
+/// More than a block has room for, unless it ends in a long run of indented lines, which cannot be cut.
+const MAX_BLOCK_LINES: usize = 150_000;
+
 /// Why a line gave no record.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flaw {
@@ -56,22 +59,28 @@ pub(crate) enum Content<'a> {
 
 /// Calls `each` with every line that is not blank, and its number from 0. Returns how many lines the block ends.
 pub(crate) fn split<'a>(block: &'a [u8], mut each: impl FnMut(u64, Content<'a>)) -> u64 {
-    let (mut rest, mut number) = (block, 0);
+    let (mut rest, mut number, mut given) = (block, 0, 0);
     while !rest.is_empty() {
         let first = number;
+        if given == MAX_BLOCK_LINES {
+            let cause = "too many indented lines follow one another; start each record at the left margin";
+            each(first, Content::Flawed(Flaw::Malformed(cause.into())));
+            return number + memchr_iter(b'\n', rest).count() as u64;
+        }
         let mut end = memchr(b'\n', rest).unwrap_or(rest.len());
         if matches!(rest[..end].trim_ascii(), b"{" | b"[") {
-            let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
-            end = match values.next() {
-                Some(Ok(_)) => values.byte_offset(),
-                _ => memmem::find(rest, b"\n{").unwrap_or(rest.len()),
-            };
+            let next_record = memmem::find(rest, b"\n{").unwrap_or(rest.len());
+            // Only an array round the whole log holds more records. Looking further every time would be quadratic.
+            let reach = if first == 0 { rest } else { &rest[..next_record] };
+            let mut values = serde_json::Deserializer::from_slice(reach).into_iter::<IgnoredAny>();
+            end = if let Some(Ok(_)) = values.next() { values.byte_offset() } else { next_record };
             end += memchr(b'\n', &rest[end..]).unwrap_or(rest.len() - end);
             number += memchr_iter(b'\n', &rest[..end]).count() as u64;
         }
         let line = rest[..end].trim_ascii();
         if !line.is_empty() {
             each(first, content(line));
+            given += 1;
         }
         rest = rest.get(end + 1..).unwrap_or_default();
         number += 1;
