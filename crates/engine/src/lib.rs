@@ -18,6 +18,7 @@ mod writes;
 pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
 pub use commands::{Effect, Firewall, Image, TOOLS, Tool};
 pub use engine::Engine;
+pub use pipeline::MAX_ARGUMENT_BYTES;
 pub use scopes::Scopes;
 pub use settings::{
     ControllerSettings, DenyPattern, HttpSettings, Listing, Settings, SettingsError, TlsFiles, Token, Writes,

@@ -14,7 +14,7 @@ use crate::{
     writes::Mode,
 };
 
-const MAX_ARGUMENT_BYTES: usize = 1 << 20;
+pub const MAX_ARGUMENT_BYTES: usize = 1 << 20;
 /// Clients give up on a call after a minute.
 const READING_TIME: Duration = Duration::from_secs(50);
 
