@@ -1,6 +1,9 @@
 //! Turns what a command wants into checked changes. Previews, applies, undo and replay all plan through this.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+};
 
 use futures::future::BoxFuture;
 use model::{
@@ -80,8 +83,10 @@ impl<'a> Planner<'a> {
             });
             let mut handles = HashMap::new();
             for (kind, name, by_mac) in named {
-                let object = self.find(kind, &name).await?;
-                handles.insert(name, if by_mac { object.key.clone() } else { object.id.clone() });
+                if let Entry::Vacant(slot) = handles.entry(name) {
+                    let object = self.find(kind, slot.key()).await?;
+                    slot.insert(if by_mac { object.key.clone() } else { object.id.clone() });
+                }
             }
             field.ty.visit(value, &mut |ty, value| {
                 if matches!(ty, Ty::Ref(_) | Ty::RefOr(..) | Ty::MacOf(_)) {
@@ -265,6 +270,12 @@ impl<'a> Planner<'a> {
     }
 
     async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
+        if change.op != Op::Action && base.as_ref().is_some_and(|base| !base.is_whole()) {
+            refuse!(
+                "part of {} cannot be read as JSON, so a write could lose it. Change it on the controller.",
+                change.subject()
+            );
+        }
         change.step.clone_from(&self.step);
         let after = self.site.apply(&change, base.as_ref());
         let identity = base.as_ref().unwrap_or(&after).identity();

@@ -1,6 +1,6 @@
 //! One object as a controller holds it. The raw JSON is kept and patched, so fields that we do not model survive.
 
-use std::sync::OnceLock;
+use std::{collections::BTreeMap, sync::OnceLock};
 
 use serde_json::{Map, Value, json, value::RawValue};
 
@@ -20,14 +20,15 @@ pub struct Object {
     pub name: Option<String>,
     /// Most objects of a long list are never looked into, so they are parsed on first use.
     unparsed: Option<Box<RawValue>>,
-    raw: OnceLock<Value>,
+    /// An error holds the members that could be read.
+    raw: OnceLock<Result<Value, Value>>,
 }
 
 impl Object {
     pub fn new(kind: Kind, mut raw: Value) -> Self {
         kind.spec().derive.into_iter().for_each(|derive| derive(&mut raw));
         let object = Self::named(kind, |member| raw[member].as_str().map(str::to_owned));
-        Self { raw: raw.into(), ..object }
+        Self { raw: Ok(raw).into(), ..object }
     }
 
     /// The objects of a controller's list.
@@ -58,8 +59,24 @@ impl Object {
     }
 
     pub fn raw(&self) -> &Value {
-        let parse = || serde_json::from_str(self.unparsed.as_ref()?.get()).ok();
-        self.raw.get_or_init(|| parse().unwrap_or_default())
+        let (Ok(raw) | Err(raw)) = self.parsed();
+        raw
+    }
+
+    /// Whether every member could be read: none is nested too deeply, or holds half a character or too large a number.
+    pub fn is_whole(&self) -> bool {
+        self.parsed().is_ok()
+    }
+
+    fn parsed(&self) -> &Result<Value, Value> {
+        self.raw.get_or_init(|| {
+            let text = self.unparsed.as_ref().map_or("null", |row| row.get());
+            serde_json::from_str(text).map_err(|_| {
+                let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).unwrap_or_default();
+                let read = |(name, raw): (String, &RawValue)| Some((name, serde_json::from_str(raw.get()).ok()?));
+                Value::Object(members.into_iter().filter_map(read).collect())
+            })
+        })
     }
 
     /// A quick test that spares parsing: false means that no value holds this text, which must need no JSON escape.

@@ -1,6 +1,9 @@
 //! Field types: how a value is read from a controller, checked from a caller, and compared.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::{
+    collections::HashSet,
+    net::{IpAddr, Ipv4Addr},
+};
 
 use ipnet::IpNet;
 use serde_json::{Map, Value, json};
@@ -189,12 +192,15 @@ impl Ty {
         match (self, a, b) {
             _ if a == b => true,
             (Self::List(item), Value::Array(a), Value::Array(b)) => {
-                let within =
-                    |a: &[Value], b: &[Value]| a.iter().all(|a| b.contains(a) || b.iter().any(|b| item.same(a, b)));
+                let within = |a: &[Value], b: &[Value]| {
+                    let exact: HashSet<_> = b.iter().collect();
+                    a.iter().all(|a| exact.contains(a) || b.iter().any(|b| item.same(a, b)))
+                };
                 within(a, b) && within(b, a)
             }
             (Self::Order(_), Value::Array(a), Value::Array(b)) => {
-                a.iter().filter(|id| b.contains(id)).eq(b.iter().filter(|id| a.contains(id)))
+                let [in_a, in_b] = [a, b].map(HashSet::<&Value>::from_iter);
+                a.iter().filter(|id| in_b.contains(id)).eq(b.iter().filter(|id| in_a.contains(id)))
             }
             (Self::Object(fields), ..) => fields.iter().all(|field| field.same(&a[field.name], &b[field.name])),
             _ => false,
