@@ -1,8 +1,9 @@
 //! The settings of `--http`: who may call, and under which names.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 use model::Secret;
+use sha2::{Digest, Sha256};
 
 use super::{SettingsError, controllers::require_known, section::Section};
 use crate::Scopes;
@@ -61,11 +62,11 @@ impl Token {
     pub(super) fn read_all(top: &mut Section<'_>, controllers: &[&str]) -> Result<Vec<Self>, SettingsError> {
         let Some(text) = top.secret("auth_tokens")? else { return Ok(Vec::new()) };
         let lines = text.expose().lines().filter(|line| !line.trim_start().starts_with('#'));
-        let mut tokens: Vec<Self> = Vec::new();
+        let (mut tokens, mut seen) = (Vec::new(), HashSet::new());
         for entry in lines.flat_map(|line| line.split(',')).filter(|entry| !entry.trim().is_empty()) {
             let error = |problem| top.error("auth_tokens", format!("entry {}: {problem}", tokens.len() + 1));
             let token = Self::parse(entry, controllers).map_err(error)?;
-            if tokens.iter().any(|other| other.secret.expose() == token.secret.expose()) {
+            if !seen.insert(Sha256::digest(token.secret.expose())) {
                 return Err(error("its token is also an earlier entry's".into()));
             }
             tokens.push(token);

@@ -17,6 +17,7 @@ use toml::{Table, Value};
 use super::SettingsError;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_LIST_ITEMS: usize = 1000;
 
 /// The environment, without its empty variables.
 pub struct Variables(BTreeMap<String, OsString>);
@@ -185,6 +186,9 @@ impl<'a> Section<'a> {
             let item = parse(word).map_err(|problem| self.error(key, format!("'{}': {problem}", printable(word))))?;
             if !items.contains(&item) {
                 items.push(item);
+            }
+            if items.len() > MAX_LIST_ITEMS {
+                return Err(self.error(key, format!("a list has at most {MAX_LIST_ITEMS} items")));
             }
         }
         Ok(Some(items).filter(|items| !items.is_empty()))
