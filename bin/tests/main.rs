@@ -12,6 +12,7 @@ mod previews;
 mod quirks;
 mod reads;
 mod replay;
+mod robustness;
 mod rollback;
 mod scopes;
 mod setup;

@@ -7,7 +7,7 @@ mod network;
 use std::{sync::Mutex, thread};
 
 use engine::{Effect, TOOLS, Tool};
-use example::Example;
+pub use example::Example;
 use serde_json::{Value, json};
 use simulator::Simulator;
 
@@ -18,7 +18,7 @@ fn examples() -> Vec<Example> {
 }
 
 /// Each example of the tools that pass the test. A tool that needs no arguments is its own example.
-fn examples_of(wanted: impl Fn(&Tool) -> bool) -> Vec<Example> {
+pub fn examples_of(wanted: impl Fn(&Tool) -> bool) -> Vec<Example> {
     let all = examples();
     let of = |tool: &Tool| {
         let mut own: Vec<_> = all.iter().filter(|example| example.tool == tool.name).cloned().collect();
@@ -32,7 +32,7 @@ fn examples_of(wanted: impl Fn(&Tool) -> bool) -> Vec<Example> {
 }
 
 /// Runs the check on each example, a few at a time, and names every one that fails.
-fn walk(examples: Vec<Example>, check: impl Fn(&Example) + Sync) {
+pub fn walk(examples: Vec<Example>, check: impl Fn(&Example) + Sync) {
     let (queue, failed) = (Mutex::new(examples), Mutex::new(Vec::new()));
     thread::scope(|scope| {
         for _ in 0..4 {
@@ -49,17 +49,17 @@ fn walk(examples: Vec<Example>, check: impl Fn(&Example) + Sync) {
 }
 
 /// A console and a server of the example's own, logging all that it can.
-struct Stage {
-    console: Simulator,
-    home: Home,
-    client: Client,
+pub struct Stage {
+    pub console: Simulator,
+    pub home: Home,
+    pub client: Client,
     /// The example's arguments, with the values that only the set-up could give.
-    arguments: Value,
-    answers: Vec<Value>,
+    pub arguments: Value,
+    pub answers: Vec<Value>,
 }
 
 impl Stage {
-    fn new(example: &Example) -> Self {
+    pub fn new(example: &Example) -> Self {
         let console = console_with(simulator::Options { firewall: example.firewall, ..Default::default() });
         let mut home = Home::new(&console).all_modules(&console).env("RUST_LOG", "trace");
         if example.needs_password {
@@ -91,14 +91,17 @@ impl Stage {
     }
 
     /// Examples plant secrets that start with `planted-`, and the simulator's own start with `simulated-`.
-    fn assert_no_secret_left(&self) {
+    pub fn assert_no_secret_left(&self) {
         let credentials = [self.console.api_key(), self.console.password(), self.console.access_token()];
         let secrets =
             ["planted-", "simulated-", "c2ltdWxhdGVk"].into_iter().chain(credentials.iter().map(String::as_str));
         let places = [json!(self.answers).to_string(), self.home.log_text(), self.client.stderr()];
         for secret in secrets {
             for text in &places {
-                assert!(!text.contains(secret), "{secret} is in {text}");
+                if let Some(at) = text.find(secret) {
+                    let around = text.floor_char_boundary(at.saturating_sub(600))..text.floor_char_boundary(at + 200);
+                    panic!("{secret} is in …{}…", &text[around]);
+                }
             }
         }
     }

@@ -33,10 +33,13 @@ pub enum Effect {
     Body(String),
     /// Acknowledged as asked, but this field (dots reach inside objects) is stored with this value.
     StoreInstead(String, Value),
+    /// Handled as usual, but a JSON answer goes through this function, which is also given the number.
+    Rewrite(fn(Value, u64) -> String, u64),
 }
 
 #[derive(Clone, Debug)]
 enum Trigger {
+    Any,
     Write,
     Path { method: String, substring: String },
 }
@@ -54,6 +57,11 @@ impl Fault {
     /// The `n`th write from now, counted from 1.
     pub fn on_write(n: usize) -> Self {
         Self { trigger: Trigger::Write, skips: n.saturating_sub(1), strikes: 1, effect: Effect::Refuse }
+    }
+
+    /// The `n`th request of any sort from now, counted from 1.
+    pub fn on_request(n: usize) -> Self {
+        Self { trigger: Trigger::Any, ..Self::on_write(n) }
     }
 
     /// The next request with this method whose path and query contain `substring`.
@@ -78,6 +86,7 @@ impl Fault {
 
     fn watches(&self, request: &Request) -> bool {
         match &self.trigger {
+            Trigger::Any => true,
             Trigger::Write => request.is_write(),
             Trigger::Path { method, substring } => request.method == *method && request.target.contains(substring),
         }

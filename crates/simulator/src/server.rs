@@ -134,6 +134,13 @@ async fn answer(shared: Arc<Shared>, port: Port, request: Request, effect: Optio
             console.answer(port, &request);
             failure(status, &request)
         }
+        Some(Effect::Rewrite(rewrite, number)) => {
+            let reply = console.answer(port, &request);
+            match serde_json::from_slice(&reply.body) {
+                Ok(body) => Reply { body: rewrite(body, number).into(), ..reply },
+                Err(_) => reply,
+            }
+        }
         Some(Effect::Ignore) => {
             let before = console.sites.clone();
             let reply = console.answer(port, &request);
