@@ -1,7 +1,10 @@
 //! A call that succeeds on the simulator's home.
 
-use serde_json::Value;
+use engine::{TOOLS, Tool};
+use serde_json::{Value, json};
 use simulator::Firewall;
+
+use super::{applications, network};
 
 #[derive(Clone)]
 pub struct Example {
@@ -31,6 +34,24 @@ impl Example {
     pub fn with_password(self) -> Self {
         Self { needs_password: true, ..self }
     }
+}
+
+pub fn examples() -> Vec<Example> {
+    [network::reads(), network::changes(), network::actions(), applications::protect(), applications::access()].concat()
+}
+
+/// Each example of the tools that pass the test. A tool that needs no arguments is its own example.
+pub fn examples_of(wanted: impl Fn(&Tool) -> bool) -> Vec<Example> {
+    let all = examples();
+    let of = |tool: &Tool| {
+        let mut own: Vec<_> = all.iter().filter(|example| example.tool == tool.name).cloned().collect();
+        if own.is_empty() {
+            assert!(tool.schema().get("required").is_none(), "{} has no example in bin/tests/every_tool", tool.name);
+            own.push(Example::new(&tool.name, json!({})));
+        }
+        own
+    };
+    TOOLS.iter().filter(|tool| wanted(tool)).flat_map(of).collect()
 }
 
 /// `example!(unifi_get_wlan {"wlan_id": "Home"})`

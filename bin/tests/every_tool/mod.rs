@@ -7,29 +7,12 @@ mod network;
 use std::{sync::Mutex, thread};
 
 use engine::{Effect, TOOLS, Tool};
-pub use example::Example;
+use example::examples;
+pub use example::{Example, examples_of};
 use serde_json::{Value, json};
 use simulator::Simulator;
 
 use crate::support::{Client, Home, confirmed, console_with, differences};
-
-fn examples() -> Vec<Example> {
-    [network::reads(), network::changes(), network::actions(), applications::protect(), applications::access()].concat()
-}
-
-/// Each example of the tools that pass the test. A tool that needs no arguments is its own example.
-pub fn examples_of(wanted: impl Fn(&Tool) -> bool) -> Vec<Example> {
-    let all = examples();
-    let of = |tool: &Tool| {
-        let mut own: Vec<_> = all.iter().filter(|example| example.tool == tool.name).cloned().collect();
-        if own.is_empty() {
-            assert!(tool.schema().get("required").is_none(), "{} has no example in bin/tests/every_tool", tool.name);
-            own.push(Example::new(&tool.name, json!({})));
-        }
-        own
-    };
-    TOOLS.iter().filter(|tool| wanted(tool)).flat_map(of).collect()
-}
 
 /// Runs the check on each example, a few at a time, and names every one that fails.
 pub fn walk(examples: Vec<Example>, check: impl Fn(&Example) + Sync) {
