@@ -170,6 +170,7 @@ impl Change {
     }
 
     /// Each field in words, as in `name: 'AP 3' → 'Attic AP'`, with secrets hidden and known ids shown as names.
+    /// A create leaves out its name, which the headline has, and its defaults.
     pub fn details(&self, identities: &Identities) -> Vec<String> {
         let shown = |path: &str, value: &Value| {
             let mut value = value.clone();
@@ -187,7 +188,14 @@ impl Change {
             Some(before) => format!("{}: {} → {}", printable(path), shown(path, before), shown(path, after)),
             None => format!("{}: {}", printable(path), shown(path, after)),
         };
-        self.after.iter().map(line).collect()
+        let is_noise = |path: &str, value: &Value| {
+            let is_default = |field: &crate::Field| {
+                field.is_unset(value) || (!field.brief && field.initial().as_ref() == Some(value))
+            };
+            self.op == Op::Create
+                && self.kind.field(path).is_some_and(|field| path == self.kind.spec().key || is_default(field))
+        };
+        self.after.iter().filter(|(path, value)| !is_noise(path, value)).map(line).collect()
     }
 }
 

@@ -114,7 +114,7 @@ impl Field {
         Self::new(name, Ty::Choice(choices))
     }
 
-    flags!(required, selector, brief, derived, auto_owned, implied, hashed, lasting, keeps_blank);
+    flags!(required, brief, derived, auto_owned, implied, hashed, lasting, keeps_blank);
 
     pub const fn live_table(mut self, table: &'static str) -> Self {
         self.live_table = Some(table);
@@ -134,6 +134,12 @@ impl Field {
     pub const fn own_route(mut self, path: &'static str) -> Self {
         self.own_route = Some(path);
         self
+    }
+
+    /// Lists show every selector, or a narrow rule would read as a wide one.
+    pub const fn selector(mut self) -> Self {
+        self.selector = true;
+        self.brief()
     }
 
     pub const fn read_only(mut self) -> Self {

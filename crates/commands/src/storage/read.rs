@@ -54,7 +54,10 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
         read => read?,
     };
     match kind {
-        Kind::FirewallPolicy => objects.sort_by_cached_key(|policy| policy.get("index").as_i64()),
+        Kind::FirewallPolicy => objects.sort_by_cached_key(|policy| {
+            let zones = [policy.text("source.zone_id"), policy.text("destination.zone_id")];
+            (policy.is_generated(), zones, policy.get("index").as_i64())
+        }),
         Kind::FirewallRule => {
             objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64()))
         }

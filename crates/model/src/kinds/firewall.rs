@@ -6,7 +6,7 @@ use crate::{Field as F, Kind, KindSpec, Lifecycle, Storage, Ty};
 const GROUP: Ty = Ty::Ref(Kind::FirewallGroup);
 const ZONE: Ty = Ty::Ref(Kind::FirewallZone);
 const PROTOCOLS: &[&str] = &["all", "tcp", "udp", "tcp_udp", "icmp", "icmpv6", "igmp", "gre", "esp", "ah"];
-const PROTOCOL: F = F::choice("protocol", PROTOCOLS).absent("all").initially("all").selector().brief();
+const PROTOCOL: F = F::choice("protocol", PROTOCOLS).absent("all").initially("all").selector();
 
 pub static FIREWALL_GROUP: KindSpec = KindSpec {
     within: &["group_type"],
@@ -14,7 +14,7 @@ pub static FIREWALL_GROUP: KindSpec = KindSpec {
     fields: &[
         F::new("name", Ty::Text(64)).required().brief(),
         F::choice("group_type", &["address-group", "ipv6-address-group", "port-group"]).required().brief(),
-        F::new("group_members", TEXTS).required().selector().brief().about("Addresses or ports"),
+        F::new("group_members", TEXTS).required().selector().about("Addresses or ports"),
     ],
     ..KindSpec::named("firewall group", Storage::Rest("rest/firewallgroup"), "group_id")
 };
@@ -49,26 +49,26 @@ pub static FIREWALL_RULE: KindSpec = KindSpec {
         F::new("rule_index", Ty::Int(2000, 49_999)).brief().about("Lower runs first; by default after the last rule"),
         ENABLED,
         PROTOCOL,
-        F::choice("protocol_v6", PROTOCOLS).absent("all").implied().selector().brief(),
+        F::choice("protocol_v6", PROTOCOLS).absent("all").implied().selector(),
         F::flag("protocol_match_excepted").implied(),
         F::text("icmp_typename").implied().selector(),
         F::text("icmpv6_typename").implied().selector(),
         F::text("ipsec").implied().selector(),
-        F::new("src_address", Ty::Address).selector().brief(),
-        F::new("src_address_ipv6", Ty::Address).implied().selector().brief(),
-        F::new("src_networkconf_id", NETWORK_REF).selector().brief(),
+        F::new("src_address", Ty::Address).selector(),
+        F::new("src_address_ipv6", Ty::Address).implied().selector(),
+        F::new("src_networkconf_id", NETWORK_REF).selector(),
         F::choice("src_networkconf_type", &["NETv4", "ADDRv4"]).absent("NETv4"),
-        F::new("src_firewallgroup_ids", Ty::List(&GROUP)).selector().brief(),
-        F::new("src_mac_address", Ty::Mac).selector().brief(),
-        F::new("src_port", Ty::Ports).selector().brief(),
-        F::new("dst_address", Ty::Address).selector().brief(),
-        F::new("dst_address_ipv6", Ty::Address).implied().selector().brief(),
-        F::new("dst_networkconf_id", NETWORK_REF).selector().brief(),
+        F::new("src_firewallgroup_ids", Ty::List(&GROUP)).selector(),
+        F::new("src_mac_address", Ty::Mac).selector(),
+        F::new("src_port", Ty::Ports).selector(),
+        F::new("dst_address", Ty::Address).selector(),
+        F::new("dst_address_ipv6", Ty::Address).implied().selector(),
+        F::new("dst_networkconf_id", NETWORK_REF).selector(),
         F::choice("dst_networkconf_type", &["NETv4", "ADDRv4"]).absent("NETv4"),
-        F::new("dst_firewallgroup_ids", Ty::List(&GROUP)).selector().brief(),
-        F::new("dst_port", Ty::Ports).selector().brief(),
-        F::flag("state_new"),
-        F::flag("state_established").auto_owned(),
+        F::new("dst_firewallgroup_ids", Ty::List(&GROUP)).selector(),
+        F::new("dst_port", Ty::Ports).selector(),
+        F::flag("state_new").brief(),
+        F::flag("state_established").brief().auto_owned(),
         F::flag("state_related").auto_owned(),
         F::flag("state_invalid"),
         F::flag("logging"),
@@ -96,11 +96,11 @@ macro_rules! policy_fields {
             F::new(concat!($side, ".zone_id"), ZONE).required().brief(),
             F::choice(concat!($side, ".matching_target"), TARGETS).absent("ANY").initially("ANY").brief(),
             F::choice(concat!($side, ".matching_target_type"), &["SPECIFIC", "OBJECT", "ANY"]).absent("ANY").derived(),
-            F::new(concat!($side, ".ips"), Ty::List(&Ty::Address)).selector().brief(),
+            F::new(concat!($side, ".ips"), Ty::List(&Ty::Address)).selector(),
             F::new(concat!($side, ".ip_group_id"), GROUP).selector(),
-            F::new(concat!($side, ".network_ids"), NETWORK_REFS).selector().brief(),
+            F::new(concat!($side, ".network_ids"), NETWORK_REFS).selector(),
             F::choice(concat!($side, ".port_matching_type"), &["ANY", "SPECIFIC", "OBJECT"]).absent("ANY").initially("ANY"),
-            F::new(concat!($side, ".port"), Ty::Ports).selector().brief(),
+            F::new(concat!($side, ".port"), Ty::Ports).selector(),
             F::new(concat!($side, ".port_group_id"), GROUP).selector(),
             F::flag(concat!($side, ".match_opposite_ips")),
             F::flag(concat!($side, ".match_opposite_networks")),
@@ -152,6 +152,7 @@ pub static FIREWALL_POLICY: KindSpec = KindSpec {
             F::choice("connection_state_type", &["ALL", "RESPOND_ONLY", "CUSTOM"]).absent("ALL").initially("ALL"),
             F::new("connection_states", Ty::List(&Ty::Choice(&["NEW", "ESTABLISHED", "RELATED", "INVALID"])))
                 .initially("[]")
+                .brief()
                 .selector(),
             F::flag("create_allow_respond")
                 .initially("false")
@@ -186,14 +187,13 @@ pub static PORT_FORWARD: KindSpec = KindSpec {
     fields: &[
         NAME,
         F::new("fwd", Ty::Ipv4).required().brief().about("The inside address"),
-        F::new("fwd_port", Ty::Ports).required().selector().brief().about("The inside port"),
-        F::new("dst_port", Ty::Ports).required().selector().brief().about("The outside port"),
+        F::new("fwd_port", Ty::Ports).required().selector().about("The inside port"),
+        F::new("dst_port", Ty::Ports).required().selector().about("The outside port"),
         F::choice("proto", &["tcp", "udp", "tcp_udp"]).absent("tcp_udp").initially("tcp").brief(),
         F::new("src", Ty::Address)
             .absent("any")
             .initially("any")
             .selector()
-            .brief()
             .about("Who may connect: an address, a subnet or any"),
         ENABLED,
         F::flag("log").initially("false"),

@@ -72,11 +72,11 @@ const TARGET: Ty = Ty::Object(&[
     F::new("client_mac", Ty::Mac),
     F::new("network_id", NETWORK_REF),
 ]);
-const TARGET_DEVICES: F = F::new("target_devices", Ty::List(&TARGET)).required().selector().brief();
+const TARGET_DEVICES: F = F::new("target_devices", Ty::List(&TARGET)).required().selector();
 const DOMAIN: Ty = Ty::Object(&[F::text("domain").required(), PORTS, PORT_RANGES]);
-const DOMAINS: F = F::new("domains", Ty::List(&DOMAIN)).initially("[]").selector().brief();
+const DOMAINS: F = F::new("domains", Ty::List(&DOMAIN)).initially("[]").selector();
 const ADDRESS: Ty = Ty::Object(&[F::new("ip_or_subnet", Ty::Address).required(), IP_VERSION, PORTS, PORT_RANGES]);
-const ADDRESSES: F = F::new("ip_addresses", Ty::List(&ADDRESS)).initially("[]").selector().brief();
+const ADDRESSES: F = F::new("ip_addresses", Ty::List(&ADDRESS)).initially("[]").selector();
 const RANGE: Ty =
     Ty::Object(&[F::new("ip_start", Ty::Address).required(), F::new("ip_stop", Ty::Address).required(), IP_VERSION]);
 const RANGES: F = F::new("ip_ranges", Ty::List(&RANGE)).initially("[]").selector();
