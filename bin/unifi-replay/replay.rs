@@ -181,7 +181,10 @@ impl Session {
         let plans = self.plan().await?;
         let has_problems = !self.selection.problems.is_empty() || plans.iter().any(|plan| !plan.problems.is_empty());
         let has_writes = plans.iter().any(|plan| plan.writes().next().is_some());
-        let is_failure = has_problems || (has_writes && self.request.job == Job::Drift);
+        // An empty snapshot or a mistyped id must not pass for a clean result.
+        let is_amiss =
+            self.selection.is_empty() && (self.request.job == Job::Drift || !self.request.filter.only.is_empty());
+        let is_failure = has_problems || is_amiss || (has_writes && self.request.job == Job::Drift);
         let printed = self.printer.plans(&self.selection, &plans, self.may_write);
         // A closed pipe must not turn a failure into a success, nor a run that never started into a finished one.
         if is_failure || (printed.is_err() && has_writes && self.may_write) {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use simulator::{Firewall, Options};
 
 use super::{ACCESS_POINT, PASSPHRASE, Pair, SWITCH, rename, set, vlan, without_writes, wlan, work};
-use crate::support::{Home, confirmed};
+use crate::support::{Home, Process, confirmed, wait_until};
 
 const SECRETS: &[&str] = &["--secrets", "secrets.toml"];
 
@@ -85,6 +85,19 @@ fn composites_land_in_the_targets_own_firewall_generation() {
         super::assert_same(&model.a.portable_configuration(), &pair.b);
         without_writes(&pair.b, || pair.carry(&[])).exits(0);
     }
+}
+
+#[test]
+fn a_run_killed_among_a_composites_policies_is_finished_by_the_next() {
+    let (pair, model) = (Pair::of(legacy(), Options::default()), Pair::new());
+    let [(tool, arguments), ..] = composites();
+    [&pair, &model].iter().for_each(|pair| drop(pair.home.serve().apply(tool, arguments.clone())));
+    pair.b.inject(simulator::Fault::on_write(3).does(simulator::Effect::HangAfter));
+    let run = Process::spawn(pair.home.replay_command(&[&["audit.jsonl", "--controller", "b"], SECRETS].concat()));
+    wait_until("the first policy is sent", || pair.b.writes().len() == 3);
+    run.kill();
+    pair.carry(&[]).exits(0);
+    super::assert_same(&model.a.portable_configuration(), &pair.b);
 }
 
 #[test]

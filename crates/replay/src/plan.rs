@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use audit::{Place, Source};
 use commands::{Restate, Site};
 use engine::Engine;
-use model::{Change, Identities, Kind, Op, Outcome, Ty, printable, replace_ids};
+use model::{Change, Identities, Kind, Op, Outcome, Ty, printable};
 use serde_json::{Value, json};
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     snapshot,
     story::Story,
     swaps::Swaps,
-    transcribe::{Transcriber, is_id},
+    transcribe::{Transcriber, is_id, with_ids},
 };
 
 /// One logged call, as it will be made on the target.
@@ -337,10 +337,7 @@ fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applie
         plan.refs.keys().filter(|id| id.contains("<dry-run-")).map(|id| (id.clone(), format!("planned {id}")));
     let ids: HashMap<_, _> = planned.collect();
     changes.iter_mut().for_each(|change| change.replace_ids(&ids));
-    let refs = plan.refs.into_iter().map(|(id, mut identity)| {
-        identity.within.values_mut().for_each(|value| replace_ids(value, &ids));
-        (ids.get(&id).cloned().unwrap_or(id), identity)
-    });
+    let refs = with_ids(plan.refs, &ids);
     let mut seen = HashSet::new();
     let source_ids =
         sources.iter().filter(|call| seen.insert(**call)).map(|call| calls[*call].record.id.clone()).collect();
@@ -353,7 +350,7 @@ fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applie
     Command {
         place: place.clone(),
         changes,
-        refs: refs.collect(),
+        refs,
         warnings: plan.warnings,
         applies,
         needs_yes,

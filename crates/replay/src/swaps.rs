@@ -3,10 +3,10 @@
 use std::{collections::HashMap, str::FromStr};
 
 use commands::Site;
-use model::{Change, Kind, Mac, Ty, printable, replace_ids};
+use model::{Change, Kind, Mac, Ty, printable};
 use serde_json::Value;
 
-use crate::selection::Call;
+use crate::{selection::Call, transcribe::with_ids};
 
 /// `OLD=NEW`, each a MAC or a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,11 +107,7 @@ impl Swaps {
                     });
                 }
             }
-            let renamed = |(id, mut identity): (String, model::Identity)| {
-                identity.within.values_mut().for_each(|value| replace_ids(value, &ids));
-                (ids.get(&id).cloned().unwrap_or(id), identity)
-            };
-            record.refs = std::mem::take(&mut record.refs).into_iter().map(renamed).collect();
+            record.refs = with_ids(std::mem::take(&mut record.refs), &ids);
         }
         let unused = unused.keys().map(|old| format!("--map names '{}', which no selected call does.", printable(old)));
         self.warnings.extend(unused);

@@ -7,7 +7,7 @@ use std::{
 
 use audit::Record;
 use commands::{Command, Error, Planner, Previews, Site, Tool, Write};
-use model::{Fields, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, replace_ids};
+use model::{Fields, Identities, Identity, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, replace_ids};
 use serde_json::Value;
 
 use crate::{secrets::STAND_IN, swaps::visit_texts};
@@ -95,14 +95,9 @@ impl Transcriber {
         for value in record.changes.iter_mut().flat_map(|one| one.before.values_mut().chain(one.after.values_mut())) {
             replace_ids(value, &HashMap::from([(STAND_IN.to_owned(), SCRUBBED.to_owned())]));
         }
-        record.refs = plan.refs;
+        let logged = std::mem::replace(&mut record.refs, plan.refs);
         if record.v > 0 {
-            // Among calls that have their own ids, only the identity says which object this is.
-            let ids: HashMap<_, _> = record.refs.keys().map(|id| (id.clone(), format!("<dry-run-{id}>"))).collect();
-            record.changes.iter_mut().for_each(|change| change.replace_ids(&ids));
-            record.refs.values_mut().flat_map(|one| one.within.values_mut()).for_each(|value| replace_ids(value, &ids));
-            record.refs =
-                std::mem::take(&mut record.refs).into_iter().map(|(id, one)| (ids[&id].clone(), one)).collect();
+            restore_ids(record, &logged);
         }
         Ok(())
     }
@@ -127,4 +122,29 @@ impl Transcriber {
         }
         can_wait
     }
+}
+
+/// Among calls that have their own ids, the target's mean nothing. Each gives way to the logged id of the same name, or
+/// to a placeholder, for which only the identity counts.
+fn restore_ids(record: &mut Record, logged: &Identities) {
+    let mut ids = HashMap::new();
+    for (id, identity) in &mut record.refs {
+        let namesake = logged.iter().find(|(_, one)| (one.kind, &one.key) == (identity.kind, &identity.key));
+        // A recalled object has nothing but its name.
+        if let Some((_, known)) = namesake.filter(|_| identity.within.values().any(Value::is_null)) {
+            identity.clone_from(known);
+        }
+        ids.insert(id.clone(), namesake.map_or_else(|| format!("<dry-run-{id}>"), |(id, _)| id.clone()));
+    }
+    record.changes.iter_mut().for_each(|change| change.replace_ids(&ids));
+    record.refs = with_ids(std::mem::take(&mut record.refs), &ids);
+}
+
+/// The identities under other ids.
+pub(crate) fn with_ids(refs: Identities, ids: &HashMap<String, String>) -> Identities {
+    let swap = |(id, mut identity): (String, Identity)| {
+        identity.within.values_mut().for_each(|value| replace_ids(value, ids));
+        (ids.get(&id).cloned().unwrap_or(id), identity)
+    };
+    refs.into_iter().map(swap).collect()
 }

@@ -70,7 +70,7 @@ impl CreateIotNetwork {
             "hide_ssid": self.hide_ssid,
         });
         create(planner, "wlan", Kind::Wlan, wlan).await?;
-        if self.isolate == Some(false) { Ok(()) } else { isolate(planner, &network, name).await }
+        if self.isolate == Some(false) { Ok(()) } else { isolate(planner, &network, name, false).await }
     }
 }
 
@@ -95,7 +95,7 @@ impl Write {
                 Some(network),
             ) => match has(format!("Isolate {name}")) {
                 true => Ok(()),
-                false => isolate(planner, network, name).await,
+                false => isolate(planner, network, name, true).await,
             },
             (Self::ProvisionHomelabService(service), _) => {
                 match rules::network_holding(site, &service.ip.as_str().into()).await? {
@@ -109,15 +109,16 @@ impl Write {
     }
 }
 
-async fn isolate(planner: &mut Planner<'_>, network: &Object, name: &str) -> Result<()> {
+/// Replay takes `Isolate {name}` as the sign that all the rules are there, so it asks for that one last.
+async fn isolate(planner: &mut Planner<'_>, network: &Object, name: &str, main_last: bool) -> Result<()> {
     match planner.site.firewall().await? {
-        Firewall::Zones => isolate_by_policies(planner, network, name).await,
+        Firewall::Zones => isolate_by_policies(planner, network, name, main_last).await,
         Firewall::Legacy => isolate_by_rule(planner, network, name).await,
     }
 }
 
 /// One policy towards Internal, and one towards each other zone that holds a network. Only new connections are blocked.
-async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: &str) -> Result<()> {
+async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: &str, main_last: bool) -> Result<()> {
     let site = planner.site;
     let (own, internal) = (rules::zone_of(site, network).await?, rules::zone_with_role(site, Role::Internal).await?);
     let zones = site.all(Kind::FirewallZone).await?;
@@ -126,7 +127,9 @@ async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: 
             && zone.texts("network_ids").iter().any(|id| *id != network.id)
     });
     let others = others.map(|zone| (zone.clone(), format!("Isolate {name} from {}", zone.key)));
-    for (zone, title) in [(internal, format!("Isolate {name}"))].into_iter().chain(others).collect::<Vec<_>>() {
+    let mut policies: Vec<_> = [(internal, format!("Isolate {name}"))].into_iter().chain(others).collect();
+    policies.rotate_left(main_last.into());
+    for (zone, title) in policies {
         let policy = json!({
             "name": title,
             "action": "BLOCK",

@@ -144,10 +144,7 @@ impl Story {
         let known = self.by_id.get(&(kind, change.id.clone())).copied();
         let known = known.filter(|thread| change.op != Op::Create || !self.threads[*thread].is_doomed());
         let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
-        if change.op == Op::Create
-            && calls[call].record.outcome == Some(Outcome::Unchanged)
-            && self.threads[thread].is_created()
-        {
+        if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
             return;
         }
         if change.op != Op::Action {
@@ -161,6 +158,17 @@ impl Story {
         self.turns += 1;
         change.result = None;
         self.append(calls, thread, Step { call, turn: self.turns, change, merged: Vec::new(), moves: Vec::new() });
+    }
+
+    /// Whether the thread's steps make a call that changed nothing redundant. After a preview, such a call cancels it.
+    fn already_says(&self, calls: &[Call], thread: usize, change: &Change) -> bool {
+        let thread = &self.threads[thread];
+        let sets = |path: &String| thread.steps.iter().any(|step| step.change.after.contains_key(path));
+        match change.op {
+            Op::Create => thread.is_created(),
+            _ if thread.steps.iter().any(|step| calls[step.call].is_preview()) => false,
+            _ => thread.is_created() || change.after.keys().all(sets),
+        }
     }
 
     /// Adds a step, in place of whichever previews it supersedes.
