@@ -100,7 +100,7 @@ fn check(seed: u64) {
 
 #[test]
 fn random_logs_replay_converge_and_undo() {
-    let seeds = std::env::var("REPLAY_SEEDS").unwrap_or("10..12".into());
+    let seeds = std::env::var("REPLAY_SEEDS").unwrap_or("51..54".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let fails = |seed: &u64| {
         println!("seed {seed}");

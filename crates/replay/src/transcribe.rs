@@ -136,7 +136,15 @@ fn restore_ids(record: &mut Record, logged: &Identities) {
         }
         ids.insert(id.clone(), namesake.map_or_else(|| format!("<dry-run-{id}>"), |(id, _)| id.clone()));
     }
-    record.changes.iter_mut().for_each(|change| change.replace_ids(&ids));
+    for change in &mut record.changes {
+        change.replace_ids(&ids);
+        // What the target refers to now may go by a name that another object had at the time of the call.
+        let kind = change.kind;
+        change.before.retain(|path, value| kind.field(path).is_some_and(|field| field.ty.references(value).is_empty()));
+        if change.op == Op::Update && record.outcome == Some(Outcome::Unchanged) {
+            change.before.clone_from(&change.after);
+        }
+    }
     record.refs = with_ids(std::mem::take(&mut record.refs), &ids);
 }
 
