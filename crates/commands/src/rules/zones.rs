@@ -68,11 +68,14 @@ pub async fn show_zone_effects(site: &Site, op: Op, network: &Object) -> Result<
     if network.kind != Kind::Network || site.firewall().await? == Firewall::Legacy {
         return Ok(());
     }
-    let zone = zone_of(site, network).await?;
-    let others = zone.texts("network_ids").into_iter().filter(|id| *id != network.id);
-    let members = others.chain((op != Op::Delete).then(|| network.id.clone())).collect();
-    site.assume(Arc::new(zone.with(&Fields::from_iter([("network_ids".into(), members)]))));
+    show_membership(site, &*zone_of(site, network).await?, network, op != Op::Delete);
     Ok(())
+}
+
+fn show_membership(site: &Site, zone: &Object, network: &Object, is_member: bool) {
+    let others = zone.texts("network_ids").into_iter().filter(|id| *id != network.id);
+    let members = others.chain(is_member.then(|| network.id.clone())).collect();
+    site.assume(Arc::new(zone.with(&Fields::from_iter([("network_ids".into(), members)]))));
 }
 
 pub(super) fn complete(draft: &Draft) -> Result<()> {
@@ -134,7 +137,13 @@ pub(super) async fn prepare_purpose(planner: &mut Planner<'_>, edit: &Edit<'_>) 
         subject(edit.after),
         if is_guest { "joins" } else { "leaves" }
     ));
-    if is_guest { leave_zone(planner, edit.after).await } else { Ok(()) }
+    if is_guest {
+        leave_zone(planner, edit.after).await?;
+    }
+    for (role, is_member) in [(Role::Hotspot, is_guest), (Role::Internal, !is_guest)] {
+        show_membership(planner.site, &*zone_with_role(planner.site, role).await?, edit.after, is_member);
+    }
+    Ok(())
 }
 
 /// Records the zone that a network is about to lose, so that undo does not leave it in Internal.

@@ -101,6 +101,9 @@ fn settle_members(story: &mut Story, calls: &[Call]) {
     // Where a zone or network is made again, the target may hold either one, so earlier moves pass to the new thread.
     let mut deleted: HashMap<(Kind, String), usize> = HashMap::new();
     let mut heirs = HashMap::new();
+    let hotspot = story.threads.iter().position(|thread| {
+        thread.kind == Kind::FirewallZone && thread.identity().builtin.as_deref() == Some("hotspot")
+    });
     for (at, index) in steps_of(story, [Kind::Network, Kind::FirewallZone]) {
         let thread = &mut story.threads[at];
         let (name, Step { change, call, .. }) =
@@ -111,6 +114,10 @@ fn settle_members(story: &mut Story, calls: &[Call]) {
             _ => {}
         }
         if change.kind == Kind::Network {
+            // A new purpose takes a network into or out of Hotspot, which overrules its earlier moves there.
+            if change.after.contains_key("purpose") {
+                last_moves.retain(|(zone, network), _| *network != at || Some(*zone) != hotspot);
+            }
             networks.push(at);
             continue;
         }
