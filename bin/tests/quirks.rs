@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use simulator::{Effect, Fault, Firewall, Options, Simulator};
 
-use crate::support::{Client, Home, confirmed, console, console_with};
+use crate::support::{Client, Home, confirmed, console, console_with, differences};
 
 fn undo(client: &Client, applied: &Value) -> Value {
     client.apply("unifi_undo", json!({"audit_id": applied["audit_id"]}))
@@ -249,4 +249,63 @@ fn a_write_that_a_read_showed_ignored_stays_failed_when_later_reads_fail() {
     let update = confirmed(json!({"route_id": "Workshop", "updates": {"enabled": false}}));
     let answer = Home::new(&console).serve().call("unifi_update_route", update);
     assert!(answer["error"].as_str().is_some_and(|error| error.contains("did not store it")), "{answer}");
+}
+
+#[test]
+fn undoing_a_reservation_keeps_a_note_that_someone_has_added() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let applied =
+        client.apply("unifi_create_static_dhcp_lease", json!({"mac": "02:00:00:aa:00:01", "ip": "10.0.10.9"}));
+    console.edit("user", "02:00:00:aa:00:01", json!({"note": "Theirs"}));
+    undo(&client, &applied);
+    assert_eq!(stored(&console, "user", "02:00:00:aa:00:01", "use_fixedip note"), json!([false, "Theirs"]));
+}
+
+#[test]
+fn replays_undo_ends_the_reservation_of_a_client_that_has_connected_since() {
+    let console = console();
+    let home = Home::new(&console);
+    home.serve().apply("unifi_create_static_dhcp_lease", json!({"mac": "02:00:00:aa:00:01", "ip": "10.0.10.9"}));
+    console.edit("user", "02:00:00:aa:00:01", json!({"last_seen": 1_798_000_000}));
+    home.replay(&["undo", "--session", "last", "--apply", "--yes"]).exits(0);
+    assert_eq!(stored(&console, "user", "02:00:00:aa:00:01", "use_fixedip"), json!([false]));
+}
+
+#[test]
+fn what_changes_along_replays_once() {
+    let zone = |name, networks| json!({"zone_id": name, "updates": {"network_ids": networks}});
+    let calls = [
+        ("unifi_create_vlan", json!({"name": "Lab", "vlan_id": 50, "subnet": "10.50.0.0/24", "purpose": "guest"})),
+        ("unifi_update_firewall_zone", zone("Workbench", json!(["Lab", "Servers"]))),
+        ("unifi_update_firewall_zone", zone("Hotspot", json!(["Servers"]))),
+        ("unifi_update_vlan", json!({"network_id": "Lab", "updates": {"purpose": "guest"}})),
+        (
+            "unifi_update_vlan",
+            json!({"network_id": "Servers", "updates": {"purpose": "corporate", "setting_preference": "auto"}}),
+        ),
+        ("unifi_set_ports", json!({"device_id": "Core Switch", "ports": [{"port_idx": 4, "enabled": false}]})),
+        (
+            "unifi_update_port_forward",
+            json!({"forward_id": "Media Server", "updates": {"src_firewall_group_id": "Storage Hosts"}}),
+        ),
+        (
+            "unifi_update_firewall_policy",
+            json!({"policy_id": "Things reach media", "updates": {"destination.zone_id": "Dmz"}}),
+        ),
+    ];
+    let (source, target) = (console(), console());
+    let home = Home::with_controllers(&[("source", &source), ("target", &target)]);
+    let client = home.serve();
+    for (tool, mut arguments) in calls {
+        arguments["controller"] = "source".into();
+        client.apply(tool, arguments);
+    }
+    home.write("calls.jsonl", home.log_text());
+    let replay = || home.replay(&["calls.jsonl", "--controller", "target", "--apply", "--yes"]).exits(0);
+    replay();
+    assert_eq!(differences(&source.portable_configuration(), &target.portable_configuration()), [""; 0]);
+    target.clear_requests();
+    replay();
+    assert_eq!(target.writes(), []);
 }

@@ -118,10 +118,16 @@ impl Restate {
             }
             (Op::Delete, _, Some(object)) => {
                 self.check_holds(&change, &object, &change.before, "has changed since: its")?;
-                // A client that has connected has a history, which must outlast the settings that we gave it.
-                if is_implicit && !object.raw()["last_seen"].is_null() {
+                // Replay passes no values for a client that its run has written to. Only a reservation creates one.
+                let is_judged = change.before.is_empty();
+                // A client's history, and what others have set since, must outlast the settings that we gave it.
+                let is_theirs = |path: &String| {
+                    !is_judged && !change.before.contains_key(path) && !may_hold(&object, path, &Value::Null)
+                };
+                if is_implicit && (!object.raw()["last_seen"].is_null() || object.fields().keys().any(is_theirs)) {
                     let given = change.before.keys().filter(|path| *path != kind.spec().key);
-                    let cleared = given.map(|path| (path.clone(), Value::Null)).collect();
+                    let given = given.map(String::as_str).chain(is_judged.then_some("use_fixedip"));
+                    let cleared = given.map(|path| (path.into(), Value::Null)).collect();
                     return planner.update_exactly(&object, cleared).await.map(Some);
                 }
                 planner.delete(&object).await.map(|()| None)
