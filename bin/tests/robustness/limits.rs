@@ -69,6 +69,18 @@ fn an_object_with_an_unreadable_member_shows_the_rest_and_is_never_written() {
 }
 
 #[test]
+fn a_call_past_those_in_flight_is_refused_at_once() {
+    let console = console();
+    console.inject(Fault::on_request(1).always().does(Effect::HangBefore));
+    let client = Home::new(&console).serve();
+    for _ in 0..513 {
+        client.start("unifi_list_wlans", json!({}));
+    }
+    let first = answer_in(&client.receive(|message| message["method"].is_null()));
+    assert!(first["error"].as_str().unwrap().contains("512 calls"), "{first}");
+}
+
+#[test]
 fn a_gzip_bomb_is_not_read_to_its_end() {
     let mut member = GzEncoder::new(Vec::new(), Compression::best());
     member.write_all(format!("{}\n", "x".repeat(9999)).repeat(50).as_bytes()).unwrap();

@@ -152,7 +152,8 @@ fn spoilt_records_are_reviewed_and_replayed_or_refused() {
             let log: String = records.iter().cloned().map(spoil).collect();
             home.write("spoilt.jsonl", &log);
             let output = home.replay(&[command, &["spoilt.jsonl"]].concat());
-            let is_orderly = (0..=2).contains(&output.status) && !output.stderr.contains("panicked");
+            let is_orderly = (0..=2).contains(&output.status)
+                && !["panicked", "Usage:"].iter().any(|word| output.stderr.contains(word));
             assert!(is_orderly, "{command:?}: {}\n{log}", output.stderr);
             assert!(!output.text().contains('\u{1b}'), "{command:?} passed an escape on: {:?}", output.text());
         }
