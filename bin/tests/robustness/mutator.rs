@@ -74,9 +74,9 @@ impl Mutator {
             (_, Some("integer" | "number")) => self.number(),
             (_, Some("array")) => (0..self.0.u8(1..3)).map(|_| self.fitting(&schema["items"])).collect(),
             (_, Some("object")) => {
-                let properties = schema["properties"].as_object().into_iter().flatten();
-                let members =
-                    properties.filter_map(|(name, one)| self.0.bool().then(|| (name.clone(), self.fitting(one))));
+                let chosen: Vec<_> =
+                    schema["properties"].as_object().into_iter().flatten().filter(|_| self.0.bool()).collect();
+                let members = chosen.into_iter().map(|(name, one)| (name.clone(), self.fitting(one)));
                 Value::Object(members.collect())
             }
             _ => self.anything(),
