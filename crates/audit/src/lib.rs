@@ -15,7 +15,7 @@ pub use chain::{Chain, Integrity};
 pub use query::{Filter, FindError, KindFilter, Query, SearchArguments, short_id};
 pub use read::{Entry, Flaw, Input, MAX_RECORD_BYTES, PassedOver, Place, ReadError, Reader};
 pub use record::{Approval, Record, ResultKind, ResultShape, Source, Stage, VERSION};
-pub use scrub::{Scrubber, is_secret_name};
+pub use scrub::Scrubber;
 pub use seal::{UnsealError, unseal};
 pub use verify::{ChainSummary, Finding, Problem, Verdict, VerifyOptions};
 pub use write::{Log, LogError, LogSettings, Recorded, Sink, SyslogAddress};

@@ -234,7 +234,7 @@ impl<'a> Planner<'a> {
     }
 
     pub async fn delete(&mut self, object: &Arc<Object>) -> Result<()> {
-        let mut change = Change { before: object.fields(), ..object.change(Op::Delete) };
+        let change = Change { before: object.fields(), ..object.change(Op::Delete) };
         let is_deletable = matches!(object.kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit);
         if !is_deletable || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
             refuse!("{} is built in, and cannot be deleted.", change.subject());
@@ -256,7 +256,6 @@ impl<'a> Planner<'a> {
                 change.subject()
             ));
         }
-        change.before.retain(|path, _| object.kind.field(path).is_some());
         self.push(change, Some(object.clone())).await?;
         self.plan.steps.last_mut().into_iter().for_each(|step| step.referred_by = std::mem::take(&mut referred_by));
         Ok(())

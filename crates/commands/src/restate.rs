@@ -16,8 +16,6 @@ use crate::{Error, Planner, Result, plan::shown, planner::references, rules};
 pub struct Restate {
     pub changes: Vec<Change>,
     pub refs: Identities,
-    /// Whether to go on where the controller no longer holds a change's before-values.
-    pub force: bool,
 }
 
 /// Logged ids, and the ids that their objects have here.
@@ -36,7 +34,7 @@ impl Restate {
                 });
             }
         }
-        Self { changes, refs, force: false }
+        Self { changes, refs }
     }
 
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
@@ -88,7 +86,7 @@ impl Restate {
                     return planner.create_exactly(kind, change.after).await.map(Some);
                 };
                 if !is_implicit && identity.builtin.is_none() {
-                    self.check_holds(&change, &taken, &change.after, "already exists, and its")?;
+                    check_holds(&change, &taken, &change.after, "already exists, and its")?;
                 }
                 change.after.retain(|_, value| !holds_marker(value));
                 planner.update_exactly(&taken, change.after).await.map(Some)
@@ -105,7 +103,7 @@ impl Restate {
                 expected.retain(|path, before| {
                     change.after.get(path).is_some_and(|after| after != before && !object.has(path, after.clone()))
                 });
-                self.check_holds(&change, &object, &expected, "has changed since: its")?;
+                check_holds(&change, &object, &expected, "has changed since: its")?;
                 planner.update_exactly(&object, change.after).await.map(Some)
             }
             (Op::Update, _, None) if is_implicit => {
@@ -117,7 +115,7 @@ impl Restate {
                 planner.create_exactly(kind, change.after).await.map(Some)
             }
             (Op::Delete, _, Some(object)) => {
-                self.check_holds(&change, &object, &change.before, "has changed since: its")?;
+                check_holds(&change, &object, &change.before, "has changed since: its")?;
                 // Replay passes no values for a client that its run has written to. Only a reservation creates one.
                 let is_judged = change.before.is_empty();
                 // A client's history, and what others have set since, must outlast the settings that we gave it.
@@ -137,19 +135,6 @@ impl Restate {
             (Op::Action, Some(action), Some(object)) => planner.act(action, &object, change.after).await.map(|()| None),
             _ => Err(self.missing(kind, &change.id)),
         }
-    }
-
-    /// Refuses an object that holds other values than these.
-    fn check_holds(&self, change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
-        let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
-        let Some((path, value)) = differs.filter(|_| !self.force) else { return Ok(()) };
-        let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
-        Err(Error::Conflict(format!(
-            "{} {state} `{path}` is {}, not {}. Undo the later change first, or change it with a tool.",
-            change.subject(),
-            hidden(object.get(path)),
-            hidden(value.clone())
-        )))
     }
 
     fn locate<'a>(
@@ -189,6 +174,19 @@ impl Restate {
         let name = self.refs.get(id).map_or(id, |identity| &identity.key).to_owned();
         Error::Missing { kind, name, hint: "It has been removed since; bring it back first.".into() }
     }
+}
+
+/// Refuses an object that holds other values than these.
+fn check_holds(change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
+    let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
+    let Some((path, value)) = differs else { return Ok(()) };
+    let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
+    Err(Error::Conflict(format!(
+        "{} {state} `{path}` is {}, not {}. Undo the later change first, or change it with a tool.",
+        change.subject(),
+        hidden(object.get(path)),
+        hidden(value.clone())
+    )))
 }
 
 /// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.

@@ -16,7 +16,7 @@ mod target;
 mod writes;
 
 pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
-pub use commands::{Effect, Firewall, Image, TOOLS, Tool};
+pub use commands::{Effect, TOOLS, Tool};
 pub use engine::Engine;
 pub use pipeline::MAX_ARGUMENT_BYTES;
 pub use scopes::Scopes;

@@ -24,10 +24,6 @@ impl Scopes {
         Self::default()
     }
 
-    pub fn is_unrestricted(&self) -> bool {
-        *self == Self::all()
-    }
-
     pub fn allows_module(&self, module: Module) -> bool {
         self.modules.is_empty() || self.modules.contains(&module)
     }

@@ -142,7 +142,7 @@ impl Plan {
         Some(Reissue {
             tool: command.tool.clone(),
             args: command.args.clone(),
-            write: Write::Restate(Restate { changes, refs: command.refs.clone(), force: false }),
+            write: Write::Restate(Restate { changes, refs: command.refs.clone() }),
             controller: self.destination.controller.clone(),
             site: self.destination.site.clone(),
             applies: command.applies,

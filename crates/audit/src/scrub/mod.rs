@@ -9,7 +9,7 @@ use std::{borrow::Cow, collections::BTreeSet, fmt, mem, sync::OnceLock};
 
 use aho_corasick::AhoCorasick;
 use model::{Kind, Mac, SCRUBBED, holds_marker, printable};
-pub use names::is_secret_name;
+use names::is_secret_name;
 use serde_json::{Map, Value};
 
 use crate::Record;

@@ -43,7 +43,7 @@ fn is_suspect(name: &str) -> bool {
 }
 
 /// Whether a member of this name holds a secret. A flat path is judged by its last step.
-pub fn is_secret_name(name: &str) -> bool {
+pub(super) fn is_secret_name(name: &str) -> bool {
     let step = name.bytes().rposition(|byte| byte == b'.').map_or(name, |dot| &name[dot + 1..]);
     let is_look_alike = || {
         let normal = normal_form(step);

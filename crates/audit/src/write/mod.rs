@@ -67,12 +67,6 @@ pub enum LogError {
 #[derive(Debug)]
 pub struct Recorded<T>(T);
 
-impl<T> Recorded<T> {
-    pub fn into_inner(self) -> T {
-        self.0
-    }
-}
-
 impl<T> Deref for Recorded<T> {
     type Target = T;
 

@@ -16,17 +16,15 @@ use crate::{
 
 pub struct Set(Update);
 
-/// The row's arguments, each with its field and whether it is required. An optional one ends in `?`.
-fn settable(row: &Row) -> impl Iterator<Item = (&'static str, &'static Field, bool)> {
+/// The row's arguments, each with its field. All are required.
+fn settable(row: &Row) -> impl Iterator<Item = (&'static str, &'static Field)> {
     let kind = row.kind;
-    row.sets
-        .iter()
-        .filter_map(move |(name, path)| Some((name.trim_end_matches('?'), kind.field(path)?, !name.ends_with('?'))))
+    row.sets.iter().filter_map(move |(name, path)| Some((*name, kind.field(path)?)))
 }
 
 impl Arguments for Set {
     fn schema(row: &Row) -> Object {
-        let mut schema = arguments_schema([handle(row.kind)], settable(row));
+        let mut schema = arguments_schema([handle(row.kind)], settable(row).map(|(name, field)| (name, field, true)));
         let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
         // A create's default is not this tool's.
         properties
@@ -38,7 +36,7 @@ impl Arguments for Set {
     fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
         let mut values: Fields =
             row.fixes.iter().map(|(path, flag)| ((*path).to_owned(), Value::from(*flag))).collect();
-        for (name, field, _) in settable(row) {
+        for (name, field) in settable(row) {
             // An empty list is a value like any other; empty text is a slip.
             let strict = if matches!(field.ty, Ty::List(_)) { *field } else { field.required() };
             let value = arguments.get(name).map(|given| checked(name, &strict, given)).transpose()?;

@@ -149,7 +149,7 @@ fn deny_patterns_match_kinds_their_families_and_operations() {
 fn each_sort_of_scope_narrows_on_its_own() {
     let tokens = load("MCP_UNIFI_AUTH_TOKENS=a:1,b:2:*,c:3:protect|readonly,d:4:@home/lab|@office", "").unwrap().tokens;
     let [a, b, c, d] = [0, 1, 2, 3].map(|index| &tokens[index].scopes);
-    assert!(a.is_unrestricted() && b.is_unrestricted());
+    assert!(*a == crate::Scopes::all() && *b == crate::Scopes::all());
     assert!(c.allows_module(Module::Protect) && c.allows_site("home", "default"));
     assert!(!c.allows_module(Module::Network) && !c.allows_writes());
     assert!(d.allows_module(Module::Access) && d.allows_writes());
