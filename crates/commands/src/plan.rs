@@ -124,10 +124,6 @@ impl Step {
 }
 
 /// The values with their secrets hidden.
-pub(crate) fn shown(change: &Change, values: &Fields) -> Fields {
-    let mut values = values.clone();
-    for (path, value) in &mut values {
-        change.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(value));
-    }
-    values
+fn shown(change: &Change, values: &Fields) -> Fields {
+    values.iter().map(|(path, value)| (path.clone(), change.kind.hidden(path, value.clone()))).collect()
 }

@@ -7,8 +7,7 @@ use std::{
 
 use futures::future::BoxFuture;
 use model::{
-    Action, Change, Fields, Identity, Kind, Lifecycle, Object, Op, Ty, holds_marker, is_placeholder, printable,
-    replace_ids, show,
+    Action, Change, Fields, Identity, Kind, Object, Op, Ty, holds_marker, is_placeholder, printable, replace_ids, show,
 };
 use serde_json::Value;
 
@@ -64,7 +63,7 @@ impl<'a> Planner<'a> {
         };
         let object =
             self.previews.find(kind, name).filter(|object| !self.plan.refs.contains_key(&object.id)).ok_or(missing)?;
-        let subject = object.change(Op::Create).subject();
+        let subject = object.subject();
         self.warn(format!("Builds on {subject}, which an earlier preview would create. Apply that first."));
         self.site.assume(object.clone());
         Ok(object)
@@ -124,7 +123,7 @@ impl<'a> Planner<'a> {
         if let Some(path) =
             given.iter().find(|path| all.get(*path).is_some_and(|value| !taken.has(path, value.clone())))
         {
-            let subject = taken.change(Op::Create).subject();
+            let subject = taken.subject();
             refuse!("{subject} already exists, with another `{path}`. Update it, or choose another name.");
         }
         if let Some(path) = given.iter().find(|path| kind.field(path).is_some_and(|field| field.hashed)) {
@@ -144,7 +143,7 @@ impl<'a> Planner<'a> {
 
     /// Creates an object with these values, whose ids must be this site's.
     pub async fn create_exactly(&mut self, kind: Kind, mut values: Fields) -> Result<Arc<Object>> {
-        if !matches!(kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit) {
+        if !kind.can_be_created() {
             refuse!("a {} cannot be created. Add it on the controller first.", kind.label());
         }
         self.site.check_generation(kind).await?;
@@ -215,7 +214,7 @@ impl<'a> Planner<'a> {
         values.retain(|path, value| {
             let held = object.get(path);
             if stuck(path) && value.is_null() {
-                let held = show(&kind.field(path).map(|field| field.hidden(held)).unwrap_or_default());
+                let held = show(&kind.hidden(path, held));
                 self.warn(format!("`{path}` stays {held}: the controller has no way to unset it."));
                 return false;
             }
@@ -235,8 +234,7 @@ impl<'a> Planner<'a> {
 
     pub async fn delete(&mut self, object: &Arc<Object>) -> Result<()> {
         let change = Change { before: object.fields(), ..object.change(Op::Delete) };
-        let is_deletable = matches!(object.kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit);
-        if !is_deletable || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
+        if !object.kind.can_be_created() || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
             refuse!("{} is built in, and cannot be deleted.", change.subject());
         }
         self.prepare(Some(object), None).await?;
@@ -246,8 +244,7 @@ impl<'a> Planner<'a> {
             // A zone lets go of a deleted network by itself.
             let holders =
                 referrers(self.site, object).await?.into_iter().filter(|(one, _)| one.kind != Kind::FirewallZone);
-            referred_by
-                .extend(holders.map(|(holder, path)| format!("{} ({path})", holder.change(Op::Update).subject())));
+            referred_by.extend(holders.map(|(holder, path)| format!("{} ({path})", holder.subject())));
         }
         if let [first, more @ ..] = &referred_by[..] {
             let others = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };

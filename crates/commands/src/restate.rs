@@ -4,12 +4,12 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use model::{
-    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, Storage, holds_marker, replace_ids, show,
+    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, PREFERENCE, Storage, holds_marker, show,
 };
 
 use serde_json::Value;
 
-use crate::{Error, Planner, Result, plan::shown, planner::references, rules};
+use crate::{Error, Planner, Result, planner::references, rules};
 
 /// Objects are found by id or, failing that, by the identity that the log gives the id.
 #[derive(Clone, Debug, Default)]
@@ -29,9 +29,7 @@ impl Restate {
         for change in changes.iter().rev() {
             if let Some(identity) = refs.get_mut(&change.id) {
                 identity.key.clone_from(&change.key);
-                identity.within.iter_mut().for_each(|(path, value)| {
-                    change.before.get(path).into_iter().for_each(|held| value.clone_from(held));
-                });
+                identity.follow(&change.before);
             }
         }
         Self { changes, refs }
@@ -160,7 +158,7 @@ impl Restate {
                         for (kind, id) in references(kind, [&identity.within]) {
                             self.locate(planner, ids, kind, &id).await?;
                         }
-                        identity.within.values_mut().for_each(|value| replace_ids(value, ids));
+                        identity.replace_ids(ids);
                         site.by_identity(&identity).await?.or_else(|| planner.previewed(&identity))
                     }
                 },
@@ -180,7 +178,7 @@ impl Restate {
 fn check_holds(change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
     let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
     let Some((path, value)) = differs else { return Ok(()) };
-    let hidden = |value| show(&shown(change, &Fields::from_iter([(path.clone(), value)]))[path]);
+    let hidden = |value| show(&change.kind.hidden(path, value));
     Err(Error::Conflict(format!(
         "{} {state} `{path}` is {}, not {}. Undo the later change first, or change it with a tool.",
         change.subject(),
@@ -192,7 +190,7 @@ fn check_holds(change: &Change, object: &Object, values: &Fields, state: &str) -
 /// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.
 fn may_hold(object: &Object, path: &str, logged: &Value) -> bool {
     let Some(field) = object.kind.field(path) else { return true };
-    if field.derived || (field.auto_owned && object.get(rules::PREFERENCE) == "auto" && field.is_unset(logged)) {
+    if field.derived || (field.auto_owned && object.get(PREFERENCE) == "auto" && field.is_unset(logged)) {
         return true;
     }
     match (field.hidden(object.get(path)), logged) {

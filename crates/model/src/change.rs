@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Action, Kind, printable, show};
+use crate::{Action, Kind, PREFERENCE, printable, show};
 
 /// Field values by flat path: `name`, `source.zone_id`, `port_overrides[5].poe_mode`. Null means unset.
 pub type Fields = Map<String, Value>;
@@ -61,6 +61,22 @@ pub struct Identity {
     /// Fields that tell objects of one name apart, such as a rule's ruleset. They may hold ids.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub within: Fields,
+}
+
+impl Identity {
+    /// Swaps the ids in `within`.
+    pub fn replace_ids(&mut self, ids: &HashMap<String, String>) {
+        self.within.values_mut().for_each(|value| replace_ids(value, ids));
+    }
+
+    /// Takes into `within` whichever of its fields these values set.
+    pub fn follow(&mut self, values: &Fields) {
+        for (path, held) in &mut self.within {
+            if let Some(value) = values.get(path) {
+                held.clone_from(value);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,13 +136,14 @@ impl Change {
         self.action == Some(Action::Unlock) || (self.kind == Kind::DoorLockRule && self.after.iter().any(opens))
     }
 
+    /// Whether this hands the `auto_owned` fields back to the controller.
+    pub fn returns_to_auto(&self) -> bool {
+        self.after.get(PREFERENCE).is_some_and(|value| value != "manual")
+    }
+
     /// Whether a secret is replaced or removed, which the inverse would need.
     pub fn loses_secret(&self) -> bool {
-        self.before.iter().any(|(path, value)| {
-            let mut hidden = value.clone();
-            self.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(&mut hidden));
-            hidden != *value
-        })
+        self.before.iter().any(|(path, value)| self.kind.hidden(path, value.clone()) != *value)
     }
 
     /// The natural key once the change is made.
@@ -158,7 +175,7 @@ impl Change {
 
     /// The object, as in `device 'Attic AP'`.
     pub fn subject(&self) -> String {
-        format!("{} '{}'", self.kind.label(), printable(self.name.as_deref().unwrap_or(&self.key)))
+        self.kind.subject(self.name.as_deref().unwrap_or(&self.key))
     }
 
     /// The change in a few words, as in `update device 'AP 3'`.
@@ -202,6 +219,15 @@ impl Change {
 /// Whether an id stands for an object that a preview would create.
 pub fn is_placeholder(id: &str) -> bool {
     id.starts_with("<dry-run-")
+}
+
+/// The identities under other ids.
+pub fn with_ids(refs: Identities, ids: &HashMap<String, String>) -> Identities {
+    let swap = |(id, mut identity): (String, Identity)| {
+        identity.replace_ids(ids);
+        (ids.get(&id).cloned().unwrap_or(id), identity)
+    };
+    refs.into_iter().map(swap).collect()
 }
 
 /// Swaps every string in `value` that is one of the ids.

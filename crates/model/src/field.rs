@@ -4,6 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::Ty;
 
+/// The field under whose value `auto` a controller overrules the `auto_owned` ones.
+pub const PREFERENCE: &str = "setting_preference";
+
 /// A boolean that is set by a pair of manager commands instead of a PUT.
 #[derive(Clone, Copy, Debug)]
 pub struct Switch {

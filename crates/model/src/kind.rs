@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantArray;
 
-use crate::{Field, Ty, kinds::*};
+use crate::{Field, Ty, kinds::*, printable};
 
 /// A UniFi application.
 #[derive(
@@ -178,8 +178,17 @@ impl Kind {
         self.spec().label
     }
 
+    pub(crate) fn subject(self, name: &str) -> String {
+        format!("{} '{}'", self.label(), printable(name))
+    }
+
     pub fn is_keyed_by_mac(self) -> bool {
         self.spec().key == "mac"
+    }
+
+    /// Whether objects of this kind can be created and deleted.
+    pub fn can_be_created(self) -> bool {
+        matches!(self.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit)
     }
 
     /// The kind whose deny patterns and filters also cover this one.
@@ -198,6 +207,14 @@ impl Kind {
         match find(self.spec().fields, array)?.ty {
             Ty::Keyed(members) => find(members, member),
             _ => None,
+        }
+    }
+
+    /// The value at a flat path, with its secrets hidden.
+    pub fn hidden(self, path: &str, value: Value) -> Value {
+        match self.field(path) {
+            Some(field) => field.hidden(value),
+            None => value,
         }
     }
 

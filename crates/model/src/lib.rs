@@ -15,8 +15,8 @@ mod timestamp;
 mod ty;
 
 pub use action::{Action, ActionRoute, Subject};
-pub use change::{Change, Fields, Identities, Identity, Op, StepResult, is_placeholder, replace_ids};
-pub use field::{Field, Needs, Switch, put, view};
+pub use change::{Change, Fields, Identities, Identity, Op, StepResult, is_placeholder, replace_ids, with_ids};
+pub use field::{Field, Needs, PREFERENCE, Switch, put, view};
 pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage, split_keyed};
 pub use mac::{InvalidMac, Mac};
 pub use object::Object;

@@ -88,6 +88,11 @@ impl Object {
         self.name.as_deref().unwrap_or(&self.key)
     }
 
+    /// The object in a sentence, as in `device 'Attic AP'`.
+    pub fn subject(&self) -> String {
+        self.kind.subject(self.title())
+    }
+
     /// The value at a flat path in normal form, or null.
     pub fn get(&self, path: &str) -> Value {
         let Some(field) = self.kind.field(path) else { return Value::Null };

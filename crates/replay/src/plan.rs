@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use audit::{Place, Source};
 use commands::{Restate, Site};
 use engine::Engine;
-use model::{Change, Identities, Kind, Op, Outcome, Ty, printable};
+use model::{Change, Identities, Kind, Op, Outcome, Ty, printable, with_ids};
 use serde_json::{Value, json};
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
     snapshot,
     story::Story,
     swaps::Swaps,
-    transcribe::{Transcriber, is_id, with_ids},
+    transcribe::{Transcriber, is_id},
 };
 
 /// One logged call, as it will be made on the target.

@@ -202,7 +202,7 @@ impl<'a> Rehearsal<'a> {
         match &self.standings[at] {
             _ if thread.kind.spec().storage == Storage::PolicyOrder => {
                 let mut identity = thread.identity().clone();
-                identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
+                identity.replace_ids(&self.ids);
                 self.site.by_identity(&identity).await
             }
             Standing::Found(object) if thread.kind.spec().storage == Storage::None => Ok(Some(object.clone())),

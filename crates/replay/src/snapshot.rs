@@ -65,8 +65,7 @@ pub(crate) fn unset_the_rest(values: &mut Fields, object: &Object, record: &Reco
 }
 
 fn can_be_created(object: &Object) -> bool {
-    matches!(object.kind.spec().lifecycle, Lifecycle::Managed | Lifecycle::Implicit)
-        && (object.kind != Kind::Network || is_local(object))
+    object.kind.can_be_created() && (object.kind != Kind::Network || is_local(object))
 }
 
 impl Snapshot {

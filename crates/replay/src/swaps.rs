@@ -3,10 +3,10 @@
 use std::{collections::HashMap, str::FromStr};
 
 use commands::Site;
-use model::{Change, Kind, Mac, Ty, printable};
+use model::{Change, Kind, Mac, Ty, printable, with_ids};
 use serde_json::Value;
 
-use crate::{selection::Call, transcribe::with_ids};
+use crate::selection::Call;
 
 /// `OLD=NEW`, each a MAC or a name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::{
 
 use audit::Record;
 use commands::{Command, Error, Planner, Previews, Site, Tool, Write};
-use model::{Fields, Identities, Identity, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, replace_ids};
+use model::{Fields, Identities, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, replace_ids, with_ids};
 use serde_json::Value;
 
 use crate::{secrets::STAND_IN, swaps::visit_texts};
@@ -146,13 +146,4 @@ fn restore_ids(record: &mut Record, logged: &Identities) {
         }
     }
     record.refs = with_ids(std::mem::take(&mut record.refs), &ids);
-}
-
-/// The identities under other ids.
-pub(crate) fn with_ids(refs: Identities, ids: &HashMap<String, String>) -> Identities {
-    let swap = |(id, mut identity): (String, Identity)| {
-        identity.within.values_mut().for_each(|value| replace_ids(value, ids));
-        (ids.get(&id).cloned().unwrap_or(id), identity)
-    };
-    refs.into_iter().map(swap).collect()
 }

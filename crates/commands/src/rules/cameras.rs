@@ -3,7 +3,7 @@
 use model::{Action, Needs, Object, printable};
 use serde_json::{Value, json};
 
-use super::{Draft, Edit, subject};
+use super::{Draft, Edit};
 use crate::{Planner, Result, Site, error::refuse, storage::whole_picture};
 
 const MODE: &str = "recordingSettings.mode";
@@ -43,7 +43,7 @@ pub(super) fn complete(draft: &mut Draft<'_>) -> Result<()> {
             draft.set(BEFORE_PRIVACY, Value::Null);
         }
         (false, false) if draft.gives(PRIVACY, false) && is_masked(camera) => {
-            refuse!("{} is masked by a privacy zone that was made elsewhere. Remove it in Protect.", subject(camera))
+            refuse!("{} is masked by a privacy zone that was made elsewhere. Remove it in Protect.", camera.subject())
         }
         (false, false) => {}
     }
@@ -59,7 +59,7 @@ fn is_masked(camera: &Object) -> bool {
 }
 
 pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    let (camera, name) = (edit.after, subject(edit.after));
+    let (camera, name) = (edit.after, edit.after.subject());
     for (path, offered) in [
         ("smartDetectSettings.objectTypes", "featureFlags.smartDetectTypes"),
         ("smartDetectSettings.audioTypes", "featureFlags.smartDetectAudioTypes"),
@@ -103,7 +103,7 @@ pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> 
 
 pub(crate) fn require_connected(camera: &Object) -> Result<()> {
     if camera.has("state", "DISCONNECTED") {
-        refuse!("{} is not connected. Check its power and its link.", subject(camera));
+        refuse!("{} is not connected. Check its power and its link.", camera.subject());
     }
     Ok(())
 }
@@ -111,7 +111,7 @@ pub(crate) fn require_connected(camera: &Object) -> Result<()> {
 pub(super) fn check_action(site: &Site, action: Action, camera: &Object) -> Result<()> {
     match action {
         Action::GotoPreset if camera.get("featureFlags.isPtz") == false => {
-            refuse!("{} cannot pan or tilt. Name a PTZ camera.", subject(camera))
+            refuse!("{} cannot pan or tilt. Name a PTZ camera.", camera.subject())
         }
         Action::GotoPreset if site.reader().opens_official_protect() => {}
         Action::GotoPreset => site.require(Needs::ApiKey, "moving a camera")?,

@@ -2,19 +2,19 @@
 
 use model::{Action, Object, Timestamp};
 
-use super::{Draft, Edit, subject};
+use super::{Draft, Edit};
 use crate::{Planner, Result, error::refuse};
 
 pub(crate) fn require_hub(door: &Object) -> Result<()> {
     if door.get("is_bind_hub") == false {
-        refuse!("{} is wired to no hub, so nothing can move its lock. Bind it in Access first.", subject(door));
+        refuse!("{} is wired to no hub, so nothing can move its lock. Bind it in Access first.", door.subject());
     }
     Ok(())
 }
 
 pub(super) fn check_action(planner: &mut Planner<'_>, action: Action, door: &Object) -> Result<()> {
     if action == Action::Unlock {
-        planner.warn(format!("This opens {} for whoever is standing there.", subject(door)));
+        planner.warn(format!("This opens {} for whoever is standing there.", door.subject()));
     }
     require_hub(door)
 }
@@ -38,10 +38,10 @@ pub(super) fn prepare_lock_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> R
 pub(super) fn advise_on_user(planner: &mut Planner<'_>, edit: &Edit<'_>) {
     let user = edit.after;
     if edit.touches(&["status"]) && user.has("status", "DEACTIVATED") {
-        planner.warn(format!("No card or PIN of {} opens any door from now on.", subject(user)));
+        planner.warn(format!("No card or PIN of {} opens any door from now on.", user.subject()));
     }
     if edit.touches(&["access_policy_ids"]) && !edit.is_set("access_policy_ids") {
-        planner.warn(format!("This takes every policy from {}. A user group may still give some.", subject(user)));
+        planner.warn(format!("This takes every policy from {}. A user group may still give some.", user.subject()));
     }
 }
 
@@ -70,7 +70,7 @@ pub(super) fn prepare_visitor(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Res
         refuse!("`end_time` is not after `start_time`. Correct one of them.");
     }
     if end < Some(Timestamp::now()) {
-        planner.warn(format!("The visit of {} is already over.", subject(edit.after)));
+        planner.warn(format!("The visit of {} is already over.", edit.after.subject()));
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use model::{Field, Kind, Module, Object, Ty};
 use serde_json::Value;
 
-use super::{Draft, Edit, Role, is_empty, subject, zone_of};
+use super::{Draft, Edit, Role, is_empty, zone_of};
 use crate::{Planner, Result, Site, error::refuse, storage};
 
 const OPENS_WAN: &str = "This lets connections from the internet in.";
@@ -146,8 +146,8 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
             if zone_of(site, &network).await?.id != zone.id {
                 planner.warn(format!(
                     "{} is not in {}, so the policy will not match it.",
-                    subject(&network),
-                    subject(&zone)
+                    network.subject(),
+                    zone.subject()
                 ));
             }
         }
@@ -181,7 +181,7 @@ pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -
         _ => *at < place && !other.is_generated(),
     };
     if let Some((_, earlier)) = all.iter().enumerate().filter(runs_earlier).find(|(_, other)| covers(other, rule)) {
-        let (earlier, rule) = (subject(earlier), subject(rule));
+        let (earlier, rule) = (earlier.subject(), rule.subject());
         planner.warn(format!(
             "{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."
         ));
@@ -247,7 +247,7 @@ pub(super) async fn prepare_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> 
         let rules = planner.site.all(Kind::FirewallRule).await?;
         let same_place = |other: &Object| ["ruleset", "rule_index"].iter().all(|path| other.has(path, rule.get(path)));
         if let Some(other) = rules.iter().find(|other| other.id != rule.id && same_place(other)) {
-            refuse!("`rule_index` {} is taken by {}. Choose another.", rule.get("rule_index"), subject(other));
+            refuse!("`rule_index` {} is taken by {}. Choose another.", rule.get("rule_index"), other.subject());
         }
     }
     if edit.has_effect() && rule.has("enabled", true) {
@@ -325,7 +325,7 @@ pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) 
         refuse!(
             "outside port {} is already forwarded by {}. Choose another.",
             forward.text("dst_port"),
-            subject(other)
+            other.subject()
         );
     }
     planner.warn(format!(

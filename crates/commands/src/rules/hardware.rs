@@ -5,7 +5,7 @@ use std::{net::Ipv4Addr, sync::Arc};
 use model::{Action, Kind, Object};
 use serde_json::Value;
 
-use super::{Draft, Edit, is_local, subject, subnet};
+use super::{Draft, Edit, is_local, subnet};
 use crate::{Planner, Result, Site, error::refuse};
 
 /// The row of a device's live table whose `key` member reads as `wanted`.
@@ -17,7 +17,7 @@ fn row<'a>(device: &'a Object, table: &str, key: &str, wanted: &str) -> Option<&
 pub(crate) fn port<'a>(device: &'a Object, index: &str) -> Result<&'a Value> {
     match row(device, "port_table", "port_idx", index) {
         Some(port) => Ok(port),
-        None => refuse!("{} has no port {index}. unifi_get_device lists its ports.", subject(device)),
+        None => refuse!("{} has no port {index}. unifi_get_device lists its ports.", device.subject()),
     }
 }
 
@@ -25,10 +25,10 @@ pub(crate) fn port<'a>(device: &'a Object, index: &str) -> Result<&'a Value> {
 pub(crate) fn check_element(device: &Object, array: &str, key: &str) -> Result<()> {
     match array {
         "radio_table" if row(device, array, "radio", key).is_none() => {
-            refuse!("{} has no such radio. unifi_get_device lists its radios.", subject(device))
+            refuse!("{} has no such radio. unifi_get_device lists its radios.", device.subject())
         }
         "outlet_overrides" if row(device, "outlet_table", "index", key).is_none() => {
-            refuse!("{} has no outlet {key}. unifi_get_device lists its outlets.", subject(device))
+            refuse!("{} has no outlet {key}. unifi_get_device lists its outlets.", device.subject())
         }
         _ => Ok(()),
     }
@@ -41,7 +41,7 @@ pub(crate) fn is_uplink(device: &Object, port: &Value) -> bool {
 
 fn check_adopted(device: &Object) -> Result<()> {
     if !device.has("adopted", true) {
-        refuse!("{} is not adopted. Adopt it first, with unifi_adopt_device.", subject(device));
+        refuse!("{} is not adopted. Adopt it first, with unifi_adopt_device.", device.subject());
     }
     Ok(())
 }
@@ -57,7 +57,7 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
             "port_overrides" => {
                 let port = port(device, key)?;
                 if member == "poe_mode" && edit.is_set(path) && port["port_poe"] != true {
-                    refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", subject(device));
+                    refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", device.subject());
                 }
                 let is_vlan =
                     matches!(member, "native_networkconf_id" | "tagged_vlan_mgmt" | "excluded_networkconf_ids");
@@ -65,7 +65,7 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
                     planner.warn(format!("Port {key} has a profile, whose VLANs may win. Clear its `profile` too."));
                 }
                 if member != "name" && is_uplink(device, port) {
-                    let device = subject(device);
+                    let device = device.subject();
                     planner
                         .warn(format!("Port {key} is the uplink of {device}. The change could cut it, and you, off."));
                 }
@@ -84,11 +84,12 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
 
 pub(super) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
     match action {
-        Action::Adopt if object.has("adopted", true) => refuse!("{} is already adopted.", subject(object)),
+        Action::Adopt if object.has("adopted", true) => refuse!("{} is already adopted.", object.subject()),
         Action::Adopt => return Ok(()),
-        Action::Upgrade if !object.has("upgradable", true) => refuse!("{} has no update waiting.", subject(object)),
+        Action::Upgrade if !object.has("upgradable", true) => refuse!("{} has no update waiting.", object.subject()),
         Action::Restart | Action::Upgrade => {
-            planner.warn(format!("Everything that connects through {} is offline while it restarts.", subject(object)));
+            planner
+                .warn(format!("Everything that connects through {} is offline while it restarts.", object.subject()));
         }
         Action::Forget => planner.warn("The client's name, reservation and history are erased."),
         _ => {}
@@ -129,7 +130,7 @@ pub(super) async fn complete_client(site: &Site, draft: &mut Draft<'_>) -> Resul
             refuse!(
                 "{} lies in {}, not in the network given. Correct one of them.",
                 model::show(&address),
-                subject(&network)
+                network.subject()
             );
         }
         draft.set("network_id", network.id.as_str());
@@ -149,14 +150,15 @@ pub(super) async fn prepare_client(planner: &mut Planner<'_>, edit: &Edit<'_>) -
         let mut others = clients.iter().filter(|other| other.key != client.key && other.may_mention(&text));
         if let Some(other) = others.find(|other| other.has("use_fixedip", true) && other.has("fixed_ip", text.as_str()))
         {
-            refuse!("{text} is already reserved for {}. Choose another address.", subject(other));
+            refuse!("{text} is already reserved for {}. Choose another address.", other.subject());
         }
     }
     if !is_reserved && client.has("local_dns_record_enabled", true) && edit.touches(&["local_dns_record_enabled"]) {
         refuse!("a local DNS record needs a fixed IP. Give `fixed_ip` too.");
     }
     if edit.touches(&["blocked"]) && client.has("blocked", true) {
-        planner.warn(format!("{} loses all access. Make sure that it is not the machine you are on.", subject(client)));
+        planner
+            .warn(format!("{} loses all access. Make sure that it is not the machine you are on.", client.subject()));
     }
     Ok(())
 }

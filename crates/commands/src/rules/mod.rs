@@ -11,7 +11,7 @@ mod wlans;
 mod zones;
 
 use futures::future::BoxFuture;
-use model::{Action, Fields, Kind, Object, Op, Ty};
+use model::{Action, Fields, Kind, Object};
 use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
@@ -20,7 +20,7 @@ pub(crate) use firewall::warn_if_shadowed;
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
-pub(crate) use preference::{PREFERENCE, accompany, spare_later_settings};
+pub(crate) use preference::{accompany, spare_later_settings};
 pub(crate) use zones::{Role, zone_of, zone_with_role};
 pub use zones::{follows_by_itself, show_zone_effects};
 
@@ -67,7 +67,7 @@ pub(crate) fn prepare<'a>(
         if let Some(generated) = before.filter(|object| object.is_generated()) {
             refuse!(
                 "{} is one that the controller generates. Add a policy of your own, which runs first.",
-                subject(generated)
+                generated.subject()
             );
         }
         let Some(after) = after else {
@@ -81,7 +81,7 @@ pub(crate) fn prepare<'a>(
         if before.is_some_and(|before| before.identity() != after.identity()) {
             let wanted = model::Identity { builtin: None, ..after.identity() };
             if planner.site.by_identity(&wanted).await?.is_some_and(|other| other.id != after.id) {
-                refuse!("{} already exists. Choose another name.", subject(after));
+                refuse!("{} already exists. Choose another name.", after.subject());
             }
         }
         match after.kind {
@@ -131,25 +131,18 @@ pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
         let mut kept = object.modelled().filter(|field| !field.hashed);
         [spec.id, "key"].contains(&member) || kept.any(|field| field.source.split('.').next() == Some(member))
     };
-    let is_blank = |value: &Value| {
-        Ty::Json.same(value, &Value::Null) || *value == "" || value.as_array().is_some_and(Vec::is_empty)
-    };
     let members = object.raw().as_object().into_iter().flatten();
     let lost =
-        members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_blank(value));
+        members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_empty(value));
     let sides = ["source", "destination"].into_iter().filter_map(|side| Some((side, object.raw()[side].as_object()?)));
     let inner =
         sides.flat_map(|(side, members)| members.iter().map(move |(name, value)| (format!("{side}.{name}"), value)));
-    let inner = inner.filter(|(path, value)| object.kind.field(path).is_none() && !is_blank(value) && **value != false);
+    let inner = inner.filter(|(path, value)| object.kind.field(path).is_none() && !is_empty(value) && **value != false);
     let lost = lost.map(|(member, _)| member.clone()).chain(inner.map(|(path, _)| path));
     let lost: Vec<_> = lost.map(|path| model::printable(&path).into_owned()).collect();
     if !lost.is_empty() {
-        planner.warn(format!("Undo would not restore these fields of {}: {}.", subject(object), lost.join(", ")));
+        planner.warn(format!("Undo would not restore these fields of {}: {}.", object.subject(), lost.join(", ")));
     }
-}
-
-fn subject(object: &Object) -> String {
-    object.change(Op::Update).subject()
 }
 
 /// A caller's values on their way to becoming a change.

@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 use model::{Kind, Object};
 use serde_json::Value;
 
-use super::{Draft, Edit, subject, zones};
+use super::{Draft, Edit, zones};
 use crate::{Planner, Result, error::refuse};
 
 const RANGE: [&str; 2] = ["dhcpd_start", "dhcpd_stop"];
@@ -67,12 +67,12 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
         let changes =
             |path: &&String| !before.has(path, network.get(path)) && !matches!(path.as_str(), "enabled" | "name");
         if network.fields().keys().chain(before.fields().keys()).any(|path| changes(&path)) {
-            refuse!("{} is a WAN or VPN, of which only `name` and `enabled` can be changed here.", subject(before));
+            refuse!("{} is a WAN or VPN, of which only `name` and `enabled` can be changed here.", before.subject());
         }
         if edit.touches(&["enabled"]) && network.has("enabled", false) {
             planner.warn(format!(
                 "Everyone who comes in or goes out through {} is cut off, perhaps you too.",
-                subject(network)
+                network.subject()
             ));
         }
         return Ok(());
@@ -110,12 +110,12 @@ async fn check_clashes(planner: &Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let (vlan, own) = (edit.after.get("vlan"), subnet(edit.after));
     for other in planner.site.all(Kind::Network).await?.iter().filter(|other| other.id != edit.after.id) {
         if edit.touches(&["vlan"]) && !vlan.is_null() && is_local(other) && other.get("vlan") == vlan {
-            refuse!("VLAN {vlan} is already used by {}. Choose another VLAN id.", subject(other));
+            refuse!("VLAN {vlan} is already used by {}. Choose another VLAN id.", other.subject());
         }
         if let Some((own, theirs)) = own.zip(subnet(other)).filter(|_| edit.touches(&["ip_subnet"]))
             && (own.contains(&theirs) || theirs.contains(&own))
         {
-            refuse!("{} overlaps {} of {}. Choose another subnet.", own.trunc(), theirs.trunc(), subject(other));
+            refuse!("{} overlaps {} of {}. Choose another subnet.", own.trunc(), theirs.trunc(), other.subject());
         }
     }
     Ok(())
@@ -143,7 +143,7 @@ fn check_dhcp_range(edit: &Edit) -> Result<()> {
 
 pub(super) async fn prepare_delete(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
     if !is_local(network) {
-        refuse!("{} is a WAN or VPN, which undo could not bring back. Delete it on the controller.", subject(network));
+        refuse!("{} is a WAN or VPN, which undo could not bring back. Delete it on the controller.", network.subject());
     }
     zones::leave_zone(planner, network).await
 }

@@ -1,12 +1,10 @@
 //! Under `setting_preference: auto` a controller acknowledges some fields and stores its own values instead.
 
-use model::{Change, Field, Fields, Object};
+use model::{Change, Field, Fields, Object, PREFERENCE};
 use serde_json::Value;
 
 use super::Draft;
 use crate::{Planner, Result, error::refuse};
-
-pub(crate) const PREFERENCE: &str = "setting_preference";
 
 /// The fields that hold values which `auto` would replace.
 fn at_stake(object: &Object) -> impl Iterator<Item = &'static Field> {
@@ -42,8 +40,7 @@ pub(crate) fn accompany(object: &Object, values: &mut Fields) {
 
 /// Keeps `manual` where a logged return to `auto` would also erase a value that it never saw.
 pub(crate) fn spare_later_settings(planner: &mut Planner<'_>, object: &Object, change: &mut Change) {
-    let returns =
-        object.has(PREFERENCE, "manual") && change.after.get(PREFERENCE).is_some_and(|value| value != "manual");
+    let returns = object.has(PREFERENCE, "manual") && change.returns_to_auto();
     if let Some(field) = at_stake(object).find(|field| returns && !change.after.contains_key(field.name)) {
         change.after.shift_remove(PREFERENCE);
         planner.warn(format!("`{PREFERENCE}` stays manual, since auto would erase `{}`.", field.name));

@@ -3,7 +3,7 @@
 use model::Kind;
 use serde_json::{Value, json};
 
-use super::{Draft, Edit, is_local, subject};
+use super::{Draft, Edit, is_local};
 use crate::{Planner, Result, Site, error::refuse};
 
 pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
@@ -61,7 +61,7 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
         && let Some(network) = planner.site.by_id(Kind::Network, &wlan.text("networkconf_id")).await?
         && !is_local(&network)
     {
-        refuse!("{} is a WAN or VPN, which a WLAN cannot lead to. Give a LAN or VLAN.", subject(&network));
+        refuse!("{} is a WAN or VPN, which a WLAN cannot lead to. Give a LAN or VLAN.", network.subject());
     }
     if edit.touches(&["name"]) && wlan.key.len() > 32 {
         refuse!("an SSID has at most 32 bytes, and this one has {}. Shorten it.", wlan.key.len());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use model::{Fields, Kind, Object, Op, is_placeholder};
 
-use super::{Draft, Edit, subject};
+use super::{Draft, Edit};
 use crate::{Firewall, Planner, Result, Site, error::refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ pub(super) fn complete(draft: &Draft) -> Result<()> {
             .into_iter()
             .any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into())))
         {
-            refuse!("a network leaves {} only by joining another zone. Add it there instead.", subject(internal));
+            refuse!("a network leaves {} only by joining another zone. Add it there instead.", internal.subject());
         }
     }
     Ok(())
@@ -134,7 +134,7 @@ pub(super) async fn prepare_purpose(planner: &mut Planner<'_>, edit: &Edit<'_>) 
     }
     planner.warn(format!(
         "{} {} the Hotspot zone, and comes under other policies.",
-        subject(edit.after),
+        edit.after.subject(),
         if is_guest { "joins" } else { "leaves" }
     ));
     if is_guest {

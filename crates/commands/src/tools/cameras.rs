@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Needs, Object, Op};
+use model::{Fields, Kind, Needs, Object};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -25,7 +25,7 @@ async fn set_sensitivity(planner: &mut Planner<'_>, camera: &Arc<Object>, sensit
     let paths = zones.as_array().into_iter().flatten().map(|zone| format!("motionZones[{}].sensitivity", zone["id"]));
     let values: Fields = paths.map(|path| (path, sensitivity.into())).collect();
     if values.is_empty() {
-        refuse!("{} has no motion zone. Draw one in Protect first.", camera.change(Op::Update).subject());
+        refuse!("{} has no motion zone. Draw one in Protect first.", camera.subject());
     }
     planner.update(camera, values).await
 }

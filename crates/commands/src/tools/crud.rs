@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use model::{Field, Fields, Kind, Object as Held, Op};
+use model::{Field, Fields, Kind, Object as Held, PREFERENCE};
 use serde_json::{Map, Value};
 
 use super::values::{arguments_schema, checked, handle, take_handle, updates, updates_schema};
@@ -126,11 +126,8 @@ pub struct Create {
 fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
     match kind.spec().create_arguments {
         [] => {
-            let offered = kind
-                .spec()
-                .fields
-                .iter()
-                .filter(|field| field.writable && !field.implied && field.name != rules::PREFERENCE);
+            let offered =
+                kind.spec().fields.iter().filter(|field| field.writable && !field.implied && field.name != PREFERENCE);
             offered.map(|field| (field.name, field)).collect()
         }
         named => named.iter().filter_map(|(argument, path)| Some((*argument, kind.field(path)?))).collect(),
@@ -186,7 +183,7 @@ impl Update {
         let object = self.object.find(planner).await?;
         if let Some(path) = self.values.keys().find(|path| object.modelled().all(|field| field.name != *path)) {
             let fields = object.modelled().map(|field| field.name).collect::<Vec<_>>().join(", ");
-            refuse!("{} has no field `{path}`. It has {fields}.", object.change(Op::Update).subject());
+            refuse!("{} has no field `{path}`. It has {fields}.", object.subject());
         }
         let updated = planner.update(&object, self.values.clone()).await?;
         rules::warn_if_shadowed(planner, &updated).await

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use model::{Action, Fields, Kind, Op, nearest, printable};
+use model::{Action, Fields, Kind, nearest, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de::Error as _};
 use serde_json::{Map, Value, json};
@@ -32,7 +32,7 @@ impl RenameDevices {
         for (handle, name) in &self.names {
             let device = planner.find(Kind::Device, handle).await?;
             if !seen.insert(device.id.clone()) || name.as_str().is_none_or(|name| name.trim().is_empty()) {
-                refuse!("{} needs one name that is not blank. Correct `names`.", device.change(Op::Update).subject());
+                refuse!("{} needs one name that is not blank. Correct `names`.", device.subject());
             }
             renames.push((device, values(Kind::Device, [("names", "name", name.clone())])?));
         }

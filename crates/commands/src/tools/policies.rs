@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Module, Object as Held, Op};
+use model::{Fields, Kind, Module, Object as Held};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ impl ReorderPolicies {
         for name in &self.policy_ids {
             let policy = planner.find(Kind::FirewallPolicy, name).await?;
             if policies.iter().any(|earlier| earlier.id == policy.id) {
-                refuse!("{} is given twice. Give it once.", policy.change(Op::Update).subject());
+                refuse!("{} is given twice. Give it once.", policy.subject());
             }
             policies.push(policy);
         }
@@ -92,7 +92,7 @@ async fn order_of(planner: &Planner<'_>, policies: &[Arc<Held>]) -> Result<Arc<H
         storage::policy_order(planner.site, &first.text("source.zone_id"), &first.text("destination.zone_id")).await?;
     let ids = order.texts("policy_ids");
     if let Some(stranger) = policies.iter().find(|policy| !ids.contains(&policy.id)) {
-        let stranger = stranger.change(Op::Update).subject();
+        let stranger = stranger.subject();
         refuse!(
             "{stranger} is not one of your own policies for {}. Order each pair of zones on its own.",
             order.title()

@@ -11,7 +11,7 @@ use audit::Recorded;
 use commands::{Plan, Site, Step, storage};
 use controller::{WriteError, Writer};
 use futures::{StreamExt, stream};
-use model::{Change, Identities, Object, Op, Outcome, StepResult, replace_ids};
+use model::{Change, Identities, Object, Op, Outcome, StepResult, replace_ids, with_ids};
 use serde_json::Value;
 use verdict::{Sent, Verdict};
 
@@ -49,7 +49,7 @@ impl<'a> Executor<'a> {
     pub async fn run(mut self, plan: &Recorded<Plan>) -> Report {
         let mut steps = plan.steps.clone();
         let verdicts = self.carry_out(&mut steps).await;
-        let refs = self.translated(&plan.refs);
+        let refs = with_ids(plan.refs.clone(), &self.ids);
         let verified = verdicts.iter().all(|verdict| verdict.is_verified);
         let mut problem = problem_of(&steps, &verdicts, plan.steps.len() > 1);
         let has = |steps: &[Step], result| steps.iter().any(|step| step.change.result == Some(result));
@@ -191,15 +191,6 @@ impl<'a> Executor<'a> {
         }
         let again = storage::read_again(self.site, &base).await.map_err(Verdict::failed)?;
         again.map(Some).ok_or_else(|| Verdict::failed("it no longer exists. Preview the change again"))
-    }
-
-    fn translated(&self, refs: &Identities) -> Identities {
-        let translate = |(id, identity): (&String, &model::Identity)| {
-            let mut identity = identity.clone();
-            identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
-            (self.ids.get(id).unwrap_or(id).clone(), identity)
-        };
-        refs.iter().map(translate).collect()
     }
 }
 

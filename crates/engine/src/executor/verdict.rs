@@ -126,9 +126,7 @@ impl Sent {
             return Verdict { id, ..Verdict::applied(true) };
         }
         let describe = |(path, held): (&String, &serde_json::Value)| {
-            let mut held = held.clone();
-            change.kind.field(path).into_iter().for_each(|field| field.ty.hide_secrets(&mut held));
-            format!("`{path}` is {}", show(&held))
+            format!("`{path}` is {}", show(&change.kind.hidden(path, held.clone())))
         };
         let what = stored.iter().map(describe).collect::<Vec<_>>().join(" and ");
         if change.op == Op::Update && change.after.keys().all(|path| object.has(path, self.subject.get(path))) {
@@ -140,7 +138,7 @@ impl Sent {
 
     /// The fields that are not as asked, of those that are ours to decide.
     fn differences<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a String> {
-        let gives_control_back = self.change.after.get("setting_preference").is_some_and(|value| value != "manual");
+        let gives_control_back = self.change.returns_to_auto();
         let is_judged = move |path: &str, asked: &serde_json::Value| {
             object.kind.field(path).is_some_and(|field| {
                 let is_the_controllers = field.derived || (field.auto_owned && gives_control_back);

@@ -20,7 +20,7 @@ use crate::{Field, Kind, Ty};
 
 const NAME: Field = Field::new("name", Ty::Text(128)).required().brief();
 const ENABLED: Field = Field::flag("enabled").absent("true").initially("true").brief();
-const PREFERENCE: Field = Field::choice("setting_preference", &["auto", "manual"]).absent("auto");
+const PREFERENCE: Field = Field::choice(crate::PREFERENCE, &["auto", "manual"]).absent("auto");
 const SCHEDULE: Field =
     Field::new("schedule", Ty::Json).absent(ALWAYS).initially(ALWAYS).about(r#"As the controller writes it"#);
 const ALWAYS: &str = r#"{"mode":"ALWAYS"}"#;

@@ -11,7 +11,7 @@ use std::{
 
 use commands::{Error, Site};
 use futures::future::try_join_all;
-use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable, replace_ids};
+use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable};
 use serde_json::Value;
 
 use self::assignment::{Claim, assign};
@@ -149,7 +149,7 @@ impl<'a> Matching<'a> {
         }
         for identity in thread.identities.iter().rev() {
             let mut identity = Identity { kind: thread.kind, ..identity.clone() };
-            identity.within.values_mut().for_each(|value| replace_ids(value, &self.ids));
+            identity.replace_ids(&self.ids);
             let handles = [&identity.key].into_iter().chain(&identity.builtin);
             let found: BTreeSet<_> =
                 handles.flat_map(|handle| under(handle)).filter(|index| objects[*index].is(&identity)).collect();

@@ -13,8 +13,6 @@ use crate::{
     story::{Step, Thread},
 };
 
-const PREFERENCE: &str = "setting_preference";
-
 /// What the steps say an object held before any of them.
 pub(crate) fn baseline(steps: &[Step]) -> Fields {
     let (mut values, mut written) = (Fields::new(), HashSet::new());
@@ -73,7 +71,7 @@ impl Matching<'_> {
                 Op::Action => {}
                 Op::Create | Op::Update => {
                     // The controller then puts its own values in the fields that it owns.
-                    if after.get(PREFERENCE).is_some_and(|preference| preference != "manual") {
+                    if step.change.returns_to_auto() {
                         agreed.retain(|path, _| !object.kind.field(path).is_some_and(|field| field.auto_owned));
                     }
                     let is_unknown = |path| start.is_none() && self.hides_secret(step, path);

@@ -150,9 +150,7 @@ impl Story {
         if change.op != Op::Action {
             let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };
             change.after.get(kind.spec().key).and_then(Value::as_str).into_iter().for_each(|key| next.key = key.into());
-            next.within
-                .iter_mut()
-                .for_each(|(path, value)| change.after.get(path).into_iter().for_each(|new| value.clone_from(new)));
+            next.follow(&change.after);
             self.rename(thread, next);
         }
         self.turns += 1;

@@ -4,7 +4,7 @@ use std::{net::IpAddr, sync::Arc};
 
 use futures::future::try_join_all;
 use ipnet::IpNet;
-use model::{Kind, Mac, Module, Object, Storage, Ty, printable, split_keyed};
+use model::{Kind, Mac, Module, Object, Storage, printable, split_keyed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -119,9 +119,7 @@ fn is_in_force(object: &Object, path: &str) -> bool {
 
 /// Secrets are hidden before they are searched, or a search could confirm a guess at one.
 fn shown_value(object: &Object, path: &str) -> Value {
-    let mut value = object.get(path);
-    object.kind.field(path).map_or(Ty::Json, |field| field.ty).hide_secrets(&mut value);
-    value
+    object.kind.hidden(path, object.get(path))
 }
 
 impl Hit {
