@@ -7,7 +7,7 @@ use std::{
 
 use anstyle::{AnsiColor, Style};
 use audit::{Scrubber, short_id};
-use model::{Change, Op, printable};
+use model::{Change, Op, plural, printable};
 use replay::{Command, Job, Plan, Problem, Ran, Secrets, Selection, Skip, Tally};
 use serde_json::{Value, json};
 
@@ -30,10 +30,6 @@ fn sign(op: Op) -> (char, Style) {
         Op::Delete => ('-', RED),
         Op::Action => ('!', AnsiColor::Magenta.on_default()),
     }
-}
-
-fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The changes of the commands, gathered by object, in the order in which each object first changes.
@@ -105,7 +101,7 @@ impl Printer {
         match self.job {
             Job::Drift => {}
             _ if !problems.is_empty() => {
-                writeln!(out, "{RED}Nothing was written: {}.{RED:#}", plural(problems.len(), "problem"))?
+                writeln!(out, "{RED}Nothing was written: {}.{RED:#}", plural(problems.len() as u64, "problem"))?
             }
             _ if may_write || !has_writes => {}
             Job::Undo => writeln!(out, "Nothing was written. Add --apply to make these changes.")?,
@@ -170,7 +166,7 @@ impl Printer {
                 writeln!(out, "{}", json!({"type": "run", "done": done, "failed": failed, "not_started": not_started}))
             }
             (0, 0) => Ok(()),
-            (_, 0) => writeln!(out, "{BOLD}Done: {} applied.{BOLD:#}", plural(done, "command")),
+            (_, 0) => writeln!(out, "{BOLD}Done: {} applied.{BOLD:#}", plural(done as u64, "command")),
             _ => writeln!(
                 out,
                 "{RED}Stopped: {done} applied, {failed} failed, {not_started} not started.{RED:#} Run it again to finish the job."

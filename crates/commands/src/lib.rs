@@ -3,8 +3,8 @@
 //! This crate holds only a reader. It builds write requests as values, and cannot send them.
 
 mod arguments;
+mod data;
 mod error;
-mod page;
 mod plan;
 mod planner;
 mod previews;
@@ -18,8 +18,8 @@ mod tool;
 mod tools;
 
 pub use arguments::{Options, loggable};
+pub use data::{Data, Image};
 pub use error::{Error, Result};
-pub use page::{Data, Image, Page, Paging};
 pub use plan::{Plan, Step};
 pub use planner::{Planner, references};
 pub use previews::Previews;

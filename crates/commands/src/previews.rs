@@ -2,10 +2,10 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
-use model::{Identity, Kind, Object, Op, is_placeholder};
+use model::{Identity, Kind, Object, Op, is_placeholder, lock};
 
 use crate::Plan;
 
@@ -33,7 +33,7 @@ impl Previews {
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.memory)
     }
 
     fn latest(&self, test: impl Fn(&Object) -> bool) -> Option<Arc<Object>> {

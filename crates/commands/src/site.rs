@@ -2,11 +2,11 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use controller::{Api, Reader, Reply, Request};
-use model::{Change, Identity, Kind, Mac, Object, Op, Storage, nearest, printable};
+use model::{Change, Identity, Kind, Mac, Object, Op, Storage, lock, nearest, printable};
 use serde_json::json;
 
 use crate::{Error, Result, error::refuse, storage};
@@ -75,7 +75,7 @@ impl Site {
     }
 
     fn shelves(&self) -> MutexGuard<'_, HashMap<Kind, Shelf>> {
-        self.shelves.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shelves)
     }
 
     fn shelf(&self, kind: Kind) -> (Objects, bool) {

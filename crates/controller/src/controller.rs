@@ -2,10 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
-use model::{Module, Secret};
+use model::{Module, Secret, lock};
 use tokio::sync::OnceCell;
 
 use crate::{Api, Endpoint, Error, Reply, Request, WriteError, connection::Connection};
@@ -46,7 +46,7 @@ impl Shared {
     }
 
     fn flights(&self) -> MutexGuard<'_, HashMap<Request, Flight>> {
-        self.flights.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.flights)
     }
 }
 

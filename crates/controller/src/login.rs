@@ -2,11 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
-use model::Secret;
+use model::{Secret, lock};
 use reqwest::{
     Method,
     header::{COOKIE, HeaderMap, HeaderName, HeaderValue, SET_COOKIE},
@@ -48,7 +48,7 @@ pub struct Session {
 
 impl Session {
     fn tokens(&self) -> MutexGuard<'_, Tokens> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.tokens)
     }
 
     pub fn headers(&self) -> HeaderMap {

@@ -2,10 +2,11 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
+use model::lock;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
     time::{Instant, sleep_until},
@@ -36,7 +37,7 @@ impl Pace {
     }
 
     fn rested(&self) -> MutexGuard<'_, VecDeque<Instant>> {
-        self.rested.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.rested)
     }
 
     pub async fn turn(&self) -> Option<Turn<'_>> {

@@ -1,6 +1,6 @@
 //! Keeps an answer within what clients take, and says how to get the rest.
 
-use commands::Page;
+use model::Page;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -8,12 +8,12 @@ use std::{
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use commands::{Tool, Write};
-use model::{Change, Mac};
+use model::{Change, Mac, lock};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
@@ -90,8 +90,7 @@ impl Locks {
         let gate = (!claim.0.is_empty()).then(|| (site.clone(), claim.is_whole_site()));
         let mut held = Held::default();
         for (name, alone) in gate.into_iter().chain(stripes).collect::<Vec<_>>() {
-            let queue =
-                self.queues.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default().clone();
+            let queue = lock(&self.queues).entry(name.clone()).or_default().clone();
             match alone {
                 true => held.alone.push(queue.write_owned().await),
                 false => held.shared.push(queue.read_owned().await),

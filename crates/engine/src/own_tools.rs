@@ -1,8 +1,8 @@
 //! The tools that the engine answers itself: undo, the searches, and the lists of controllers and sites.
 
 use audit::{Integrity, Record, Source};
-use commands::{EngineCommand, Options, Paging, Restate, TOOLS, Tool, Undo, Write, storage};
-use model::{DeniedBy, Module, Op, Outcome};
+use commands::{EngineCommand, Options, Restate, TOOLS, Tool, Undo, Write, storage};
+use model::{DeniedBy, Module, Op, Outcome, Paging};
 use serde_json::json;
 use strum::VariantArray;
 

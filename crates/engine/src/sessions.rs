@@ -2,11 +2,12 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, SystemTime},
 };
 
 use commands::Previews;
+use model::lock;
 
 const IDLE: Duration = Duration::from_secs(3600);
 
@@ -23,7 +24,7 @@ pub(crate) struct Sessions(Mutex<HashMap<String, Session>>);
 impl Sessions {
     /// The id of this client's session, and what its previews would create.
     pub fn of(&self, client_id: &str) -> (String, Previews) {
-        let (now, mut sessions) = (SystemTime::now(), self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (now, mut sessions) = (SystemTime::now(), lock(&self.0));
         sessions.retain(|_, session| now.duration_since(session.last_call).unwrap_or_default() < IDLE);
         let session = sessions.entry(client_id.into()).or_insert_with(|| Session {
             id: uuid::Uuid::new_v4().to_string(),

@@ -1,13 +1,10 @@
 //! Which controller and site a call goes to. Neither is ever guessed.
 
-use std::{
-    collections::HashSet,
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::HashSet, sync::Mutex};
 
 use commands::{Site, storage};
 use controller::Controller;
-use model::{DeniedBy, Module, printable};
+use model::{DeniedBy, Module, lock, printable};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::{
@@ -81,7 +78,7 @@ impl Console {
     /// A fresh view of the site with this slug, label or UUID.
     pub async fn site(&self, scopes: &Scopes, name: Option<&str>) -> Result<Site, Stop> {
         let (name, reader) = (name.unwrap_or(&self.settings.site), self.controller.reader());
-        let slugs = || self.slugs.lock().unwrap_or_else(PoisonError::into_inner);
+        let slugs = || lock(&self.slugs);
         let is_slug = slugs().contains(name);
         let found = match is_slug {
             true => vec![name.to_owned()],

@@ -6,11 +6,12 @@
 use std::{
     collections::VecDeque,
     hash::{BuildHasher, RandomState},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::{Duration, Instant},
 };
 
 use engine::{Call, Consent, Question};
+use model::lock;
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationSchema,
     InputRequest, InputRequiredResult,
@@ -72,7 +73,7 @@ pub struct Questions {
 
 impl Questions {
     fn open(&self) -> MutexGuard<'_, VecDeque<Open>> {
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.open);
         while open.len() > MAX_OPEN_QUESTIONS || open.front().is_some_and(|oldest| oldest.asked.elapsed() > PATIENCE) {
             open.pop_front();
         }

@@ -23,6 +23,11 @@ pub fn show(value: &Value) -> String {
     }
 }
 
+/// A count with its noun, as in `1 call` and `2 calls`.
+pub fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The candidate that a misspelt name most likely meant.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name: String = name.chars().take(128).flat_map(char::to_lowercase).collect();

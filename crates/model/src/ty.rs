@@ -8,7 +8,7 @@ use std::{
 use ipnet::IpNet;
 use serde_json::{Map, Value, json};
 
-use crate::{Field, Kind, Mac, SCRUBBED, Timestamp, holds_marker, nearest, show};
+use crate::{Field, Kind, Mac, SCRUBBED, Timestamp, holds_marker, nearest, ports::is_ports, show};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Ty {
@@ -61,14 +61,6 @@ fn boolean(value: &Value) -> Option<bool> {
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
-}
-
-fn is_ports(text: &str) -> bool {
-    let port = |text: &str| text.parse::<u16>().ok().filter(|port| *port > 0 && !text.starts_with('+'));
-    text.split(',').all(|part| {
-        let (low, high) = part.split_once('-').unwrap_or((part, part));
-        port(low).zip(port(high)).is_some_and(|(low, high)| low <= high)
-    })
 }
 
 fn is_address(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use model::{DeniedBy, Outcome, Timestamp, printable};
+use model::{DeniedBy, Outcome, Page, Paging, Timestamp, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,8 +10,6 @@ use serde_json::{Value, json};
 use super::{Filter, short_id};
 use crate::{Entry, Log, ReadError, Reader, Record};
 
-const DEFAULT_LIMIT: usize = 50;
-const MAX_LIMIT: usize = 100;
 const MAX_OFFSET: usize = 10_000;
 const MAX_PAGE_BYTES: usize = 38_000;
 const MAX_ROW_CHANGES: usize = 10;
@@ -184,8 +182,8 @@ impl Log {
         visible: &(dyn Fn(&Record) -> bool + Sync),
     ) -> Result<Value, FindError> {
         let filter = arguments.filter().map_err(FindError::Argument)?;
-        let limit = arguments.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
-        let offset = arguments.offset.unwrap_or(0);
+        let paging = Paging { limit: arguments.limit.filter(|limit| *limit > 0), offset: arguments.offset };
+        let (offset, limit) = paging.window();
         if offset > MAX_OFFSET {
             return Err(FindError::Argument(format!("offset is at most {MAX_OFFSET}; reach older calls with until")));
         }
@@ -215,11 +213,7 @@ impl Log {
             }
             items.push(row);
         }
-        let (returned, next) = (items.len(), offset + items.len());
-        let mut page = json!({
-            "items": items, "total": total, "offset": offset, "limit": limit, "returned": returned,
-            "truncated": returned < total, "has_more": next < total, "next_offset": (next < total).then_some(next),
-        });
+        let mut page = Page { total, offset, limit }.holding(items);
         if query.passed_over().count > 0 {
             page["unreadable_lines"] = query.passed_over().count.into();
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use model::printable;
+use model::{plural, printable};
 use serde::Serialize;
 
 use crate::{Flaw, Place};
@@ -141,11 +141,10 @@ impl Verdict {
 
     /// The result in one sentence.
     pub fn summary(&self) -> String {
-        let records = format!("{} record{}", self.records, if self.records == 1 { "" } else { "s" });
+        let records = plural(self.records, "record");
         match self.problems {
             0 => format!("The chain is intact: {records}."),
-            1 => format!("The log does not verify: 1 problem in {records}."),
-            many => format!("The log does not verify: {many} problems in {records}."),
+            count => format!("The log does not verify: {} in {records}.", plural(count, "problem")),
         }
     }
 

@@ -13,7 +13,9 @@ use std::{
     },
 };
 
-use super::{LogError, LogSettings, lock, rotation};
+use model::lock;
+
+use super::{LogError, LogSettings, rotation};
 use crate::{Chain, read::tail};
 
 pub(super) struct FileSink {

@@ -9,11 +9,11 @@ use std::{
     io,
     ops::Deref,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
 };
 
 use file::FileSink;
-use model::{Secret, Timestamp};
+use model::{Secret, Timestamp, lock};
 use outlet::{Follower, Outlet};
 use serde_json::Value;
 pub use syslog::SyslogAddress;
@@ -89,11 +89,6 @@ struct Sinks {
 pub struct Log {
     settings: LogSettings,
     sinks: Mutex<Sinks>,
-}
-
-/// A panic elsewhere must not end the log, and no state here is left half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Log {

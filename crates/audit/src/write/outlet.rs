@@ -8,7 +8,9 @@ use std::{
     time::Duration,
 };
 
-use super::{SyslogAddress, lock, syslog::Syslog};
+use model::lock;
+
+use super::{SyslogAddress, syslog::Syslog};
 
 const MAX_BACKLOG_BYTES: usize = 16 << 20;
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);

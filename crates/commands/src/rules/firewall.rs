@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use model::{Field, Kind, Module, Object, Ty};
+use model::{Field, Kind, Module, Object, Ty, port_ranges};
 use serde_json::Value;
 
 use super::{Draft, Edit, Role, is_empty, zone_of};
@@ -292,31 +292,23 @@ pub(super) fn complete_forward(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn port_ranges(forward: &Object) -> Vec<RangeInclusive<u16>> {
-    let range = |part: &str| {
-        let (low, high) = part.split_once('-').unwrap_or((part, part));
-        Some(low.parse().ok()?..=high.parse().ok()?)
-    };
-    forward.text("dst_port").split(',').filter_map(range).collect()
-}
-
 pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let forward = edit.after;
     if !edit.has_effect() || forward.has("enabled", false) {
         return Ok(());
     }
-    let ports = port_ranges(forward);
+    let ports: Vec<_> = port_ranges(&forward.text("dst_port")).collect();
     let clashes = |other: &Object| {
         let shares = |path: &str, all: &[&str]| {
             other.has(path, forward.get(path)) || all.iter().any(|all| other.has(path, *all) || forward.has(path, *all))
         };
-        let overlap = |a: &RangeInclusive<u16>| ports.iter().any(|b| a.start() <= b.end() && b.start() <= a.end());
+        let overlap = |a: RangeInclusive<u16>| ports.iter().any(|b| a.start() <= b.end() && b.start() <= a.end());
         other.has("enabled", true)
             && shares("proto", &["tcp_udp"])
             && shares("pfwd_interface", &["both", "all"])
             && shares("src", &["any"])
             && other.raw()["destination_ip"].as_str().is_none_or(|address| matches!(address, "any" | ""))
-            && port_ranges(other).iter().any(overlap)
+            && port_ranges(&other.text("dst_port")).any(overlap)
     };
     let forwards = planner.site.all(Kind::PortForward).await?;
     if edit.touches(&["dst_port", "proto", "pfwd_interface", "src", "enabled"])

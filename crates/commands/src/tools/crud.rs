@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use model::{Field, Fields, Kind, Object as Held, PREFERENCE};
+use model::{Field, Fields, Kind, Object as Held, PREFERENCE, Paging};
 use serde_json::{Map, Value};
 
 use super::values::{arguments_schema, checked, handle, take_handle, updates, updates_schema};
 use crate::{
-    Data, Paging, Planner, Result, Site,
+    Data, Planner, Result, Site,
     arguments::{Arguments, Object},
     error::refuse,
     rules,

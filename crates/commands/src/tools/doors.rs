@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use controller::{Api, Request};
-use model::{Action, Field as F, Fields, Kind, Ty, view};
+use model::{Action, Field as F, Fields, Kind, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reads::Period;
-use crate::{Data, Error, Paging, Planner, Result, Site, error::refuse, rules, storage};
+use crate::{Data, Error, Planner, Result, Site, error::refuse, rules, storage};
 
 /// Access filters by neither door nor result, so this many of the newest events are read, and filtered here.
 const MOST_EVENTS: usize = 2000;

@@ -1,13 +1,13 @@
 //! What Protect has seen: pictures and events. Also the recorder that holds them.
 
 use controller::{Api, Request};
-use model::{Field as F, Kind, Needs, Timestamp, Ty, printable, view};
+use model::{Field as F, Kind, Needs, Paging, Timestamp, Ty, printable, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::reads::Period;
-use crate::{Data, Error, Image, Paging, Result, Site, error::refuse, rules};
+use crate::{Data, Error, Image, Result, Site, error::refuse, rules};
 
 /// Protect gives no total, so this many of the newest events are read, and paged here.
 const MOST_EVENTS: usize = 2000;

@@ -1,12 +1,13 @@
 //! Tools about the engine itself. The engine runs them, since they need the log, the settings or the caller's scopes.
 
+use model::Paging;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::batch::{call_schema, split_call};
 use crate::{
-    Paging, Result, Tool,
+    Result, Tool,
     arguments::{Arguments, Object},
     error::refuse,
     tool::Row,

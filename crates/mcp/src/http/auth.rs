@@ -2,12 +2,13 @@
 
 use std::{
     net::IpAddr,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 use engine::Engine;
+use model::lock;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -50,7 +51,7 @@ impl<T> Gate<T> {
 
     /// Logs an hour's first failures one by one, and after that only each time that their number doubles.
     fn record_failure(&self, what: &str, peer: IpAddr) {
-        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut failures = lock(&self.failures);
         if failures.0.elapsed() > WINDOW {
             *failures = (Instant::now(), 0);
         }

@@ -36,7 +36,3 @@ fn arguments(record: &Record) -> Option<String> {
     }
     Some(printable(&text).into_owned())
 }
-
-fn plural(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use audit::Record;
-use model::{Change, Identities, Kind, Op, SCRUBBED};
+use model::{Change, Identities, Kind, Op, SCRUBBED, plural};
 
-use super::{client, plural, target};
+use super::{client, target};
 
 struct Object {
     target: String,

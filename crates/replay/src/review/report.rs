@@ -7,13 +7,13 @@ use std::{
 
 use askama::Template;
 use audit::{Filter, PassedOver, ReadError, Reader, Record, Verdict, short_id};
-use model::{LocalTime, Outcome, Timestamp, printable};
+use model::{LocalTime, Outcome, Timestamp, plural, printable};
 
 use super::{
     activity::{Activity, Bar, SERIES, series_of},
     arguments, client,
     net_change::{NetChange, NetChanges},
-    plural, target,
+    target,
     undo_command::Undoable,
 };
 

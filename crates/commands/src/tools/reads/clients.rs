@@ -3,13 +3,13 @@
 use std::{collections::HashMap, net::IpAddr};
 
 use controller::Request;
-use model::{Field as F, Kind, Mac, Picked, Ty, view};
+use model::{Field as F, Kind, Mac, Paging, Picked, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rows::{Listing, first_given, mac_of, mark_if_cut_short, with};
-use crate::{Data, Error, Paging, Result, Site, error::refuse, storage};
+use crate::{Data, Error, Result, Site, error::refuse, storage};
 
 const SIGNED: Ty = Ty::Int(i64::MIN, i64::MAX);
 

@@ -3,13 +3,13 @@
 use std::net::IpAddr;
 
 use controller::Request;
-use model::{Field as F, Kind, Ty, view};
+use model::{Field as F, Kind, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rows::{mark_if_cut_short, newest_first, page_of, viewed, with};
-use crate::{Data, Paging, Result, Site};
+use crate::{Data, Result, Site};
 
 const LEASE: &[F] = &[
     F::new("mac", Ty::Mac),

@@ -1,11 +1,11 @@
 //! Gateways, switches and access points.
 
-use model::{Field as F, Kind, Ty, view};
+use model::{Field as F, Kind, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::rows::{Listing, view_each, with};
-use crate::{Data, Paging, Result, Site};
+use crate::{Data, Result, Site};
 
 pub(super) const DEVICE: &[F] = &[
     F::text("id").from("_id"),

@@ -1,7 +1,7 @@
 //! Events, alarms and threats. Newer controllers keep all three in the system log; older ones have a route for each.
 
 use controller::Request;
-use model::{Field as F, Kind, Mac, Ty, view};
+use model::{Field as F, Kind, Mac, Page, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use super::{
     period::{Period, Span},
     rows::{first_given, if_supported, newest_first, with},
 };
-use crate::{Data, Page, Paging, Result, Site, error::refuse};
+use crate::{Data, Result, Site, error::refuse};
 
 /// The most rows that the older routes return, and the most that a search looks through.
 const MAX_ROWS: usize = 3000;
@@ -168,8 +168,7 @@ impl Log<'_> {
         let start = offset.min(u32::MAX as usize);
         let (mut rows, total) = self.stretch(start, start + limit).await?;
         newest_first(&mut rows, "time");
-        let counts = Page { total, offset, limit }.counts(rows.len());
-        Ok(with(with(json!({"items": rows}), counts), json!(self.span)))
+        Ok(with(Page { total, offset, limit }.holding(rows), json!(self.span)))
     }
 }
 

@@ -1,13 +1,13 @@
 //! What the internet can reach: forwards, UPnP mappings, VPN servers, and the firewall's own openings.
 
 use controller::Request;
-use model::{Field as F, Kind, Object, view};
+use model::{Field as F, Kind, Object, Paging, port_ranges, view};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::rows::{first_given, if_supported, viewed, with};
-use crate::{Data, Firewall, Paging, Result, Site, site::Objects};
+use crate::{Data, Firewall, Result, Site, site::Objects};
 
 /// Services that are attacked as soon as they are found.
 const SENSITIVE: &[(u16, &str)] = &[
@@ -83,10 +83,7 @@ impl Opening {
     }
 
     fn reaches(&self, port: u16) -> bool {
-        self.ports.iter().flat_map(|ports| ports.split(',')).any(|part| {
-            let (low, high) = part.split_once('-').unwrap_or((part, part));
-            matches!((low.trim().parse(), high.trim().parse()), (Ok(low), Ok(high)) if (low..=high).contains(&port))
-        })
+        self.ports.iter().flat_map(|ports| port_ranges(ports)).any(|range| range.contains(&port))
     }
 
     fn judged(self) -> (Risk, Value) {

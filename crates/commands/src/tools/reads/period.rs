@@ -1,12 +1,12 @@
 //! The stretch of time that a history read covers.
 
-use model::Timestamp;
+use model::{Paging, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::rows::{newest_first, page_of, with};
-use crate::{Error, Paging, Result, error::refuse};
+use crate::{Error, Result, error::refuse};
 
 const HOUR_MS: i64 = 3_600_000;
 

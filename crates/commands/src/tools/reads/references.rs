@@ -4,13 +4,13 @@ use std::{net::IpAddr, sync::Arc};
 
 use futures::future::try_join_all;
 use ipnet::IpNet;
-use model::{Kind, Mac, Module, Object, Storage, printable, split_keyed};
+use model::{Kind, Mac, Module, Object, Paging, Storage, printable, split_keyed};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::rows::{if_supported, mark_if_cut_short, with};
-use crate::{Data, Error, Paging, Result, Site, Tool, error::refuse, site::Objects};
+use crate::{Data, Error, Result, Site, Tool, error::refuse, site::Objects};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FindReferences {

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use controller::{Reply, Request};
-use model::{Field, Kind, Mac, Picked, Picker, view};
+use model::{Field, Kind, Mac, Paging, Picked, Picker, view};
 use serde_json::Value;
 
-use crate::{Error, Paging, Result, Site, storage};
+use crate::{Error, Result, Site, storage};
 
 /// A fetched list. Its rows stay text until one is looked at.
 pub(super) struct Listing {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use controller::Request;
-use model::{Field as F, Ty, view};
+use model::{Field as F, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -13,7 +13,7 @@ use super::{
     period::Period,
     rows::{Listing, if_supported, newest_first, viewed, with},
 };
-use crate::{Data, Paging, Result, Site};
+use crate::{Data, Result, Site};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListTopTalkers {

@@ -1,13 +1,13 @@
 //! How the site, its controller and its internet links are doing.
 
 use controller::Request;
-use model::{Field as F, Kind, Object, Ty, view};
+use model::{Field as F, Kind, Object, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::rows::{Listing, if_supported, page_of, view_each, viewed, with};
-use crate::{Data, Paging, Result, Site, error::refuse};
+use crate::{Data, Result, Site, error::refuse};
 
 const TEXTS: Ty = Ty::List(&Ty::Text(256));
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::{Field as F, Kind, Ty, view};
+use model::{Field as F, Kind, Paging, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use super::{
     clients::{CONNECTION, WHO, connection},
     rows::{Listing, first_given, with},
 };
-use crate::{Data, Paging, Result, Site};
+use crate::{Data, Result, Site};
 
 const LABEL_CHARS: usize = 40;
 

@@ -1,33 +1,11 @@
-//! What reads answer with.
+//! Pages of a list: the window that a caller asks for, and the counts that come with it.
 
-use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 100;
-
-#[derive(Clone, Debug)]
-pub struct Image {
-    pub bytes: Bytes,
-    pub mime_type: String,
-}
-
-/// A read's answer.
-#[derive(Debug)]
-pub struct Data {
-    pub value: Value,
-    pub image: Option<Image>,
-    /// The objects that were looked at, where the log should say which.
-    pub ids: Vec<String>,
-}
-
-impl From<Value> for Data {
-    fn from(value: Value) -> Self {
-        Self { value, image: None, ids: Vec::new() }
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 pub struct Paging {
@@ -53,11 +31,7 @@ impl Paging {
             }
             total += 1;
         }
-        let mut page = Page { total, offset, limit }.counts(items.len());
-        if let Some(members) = page.as_object_mut() {
-            members.shift_insert(0, "items".into(), items.into());
-        }
-        page
+        Page { total, offset, limit }.holding(items)
     }
 }
 
@@ -70,6 +44,15 @@ pub struct Page {
 }
 
 impl Page {
+    /// A list's answer: these items, then the counts.
+    pub fn holding(self, items: Vec<Value>) -> Value {
+        let mut page = self.counts(items.len());
+        if let Some(members) = page.as_object_mut() {
+            members.shift_insert(0, "items".into(), items.into());
+        }
+        page
+    }
+
     /// Everything that a list's answer holds but its items.
     pub fn counts(self, returned: usize) -> Value {
         let Self { total, offset, limit } = self;

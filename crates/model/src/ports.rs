@@ -1,0 +1,20 @@
+//! Ports as controllers write them: `80`, `80-90` or `80,443`.
+
+use std::ops::RangeInclusive;
+
+/// The ranges in a controller's text, passing over any part that is not one.
+pub fn port_ranges(text: &str) -> impl Iterator<Item = RangeInclusive<u16>> {
+    text.split(',').filter_map(|part| {
+        let (low, high) = part.split_once('-').unwrap_or((part, part));
+        Some(low.trim().parse().ok()?..=high.trim().parse().ok()?)
+    })
+}
+
+/// Whether a caller's text is nothing but ports and rising ranges.
+pub(crate) fn is_ports(text: &str) -> bool {
+    let port = |text: &str| text.parse::<u16>().ok().filter(|port| *port > 0 && !text.starts_with('+'));
+    text.split(',').all(|part| {
+        let (low, high) = part.split_once('-').unwrap_or((part, part));
+        port(low).zip(port(high)).is_some_and(|(low, high)| low <= high)
+    })
+}
