@@ -13,6 +13,7 @@ mod scopes;
 mod sessions;
 mod settings;
 mod target;
+mod undo;
 mod writes;
 
 pub use call::{Answer, Call, Caller, Consent, Question, Reissue};

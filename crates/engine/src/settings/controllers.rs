@@ -6,8 +6,8 @@ use controller::{Credential, Endpoint, Origin, Trust};
 use model::{Secret, printable};
 
 use super::{
-    Settings, SettingsError, Writes,
-    section::{Section, Variables, one_of, read_text_file},
+    Settings, SettingsError, Writes, read_text_file,
+    section::{Section, Variables, one_of},
 };
 
 const ACCESS_PORT: u16 = 12445;

@@ -1,6 +1,7 @@
 //! Settings, from variables and a TOML file. Loading contacts nothing.
 
 mod controllers;
+mod files;
 mod http;
 mod policy;
 mod section;
@@ -19,9 +20,9 @@ use model::Module;
 
 pub use self::{
     controllers::ControllerSettings,
+    files::{read_secret_file, read_text_file},
     http::{HttpSettings, TlsFiles, Token},
     policy::{DenyPattern, Listing, Writes},
-    section::{read_secret_file, read_text_file},
 };
 use section::{Section, Variables, one_of};
 

@@ -4,8 +4,6 @@ use std::{
     collections::BTreeMap,
     ffi::OsString,
     fmt::Display,
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -14,9 +12,8 @@ use model::{Secret, nearest, printable};
 use strum::VariantArray;
 use toml::{Table, Value};
 
-use super::SettingsError;
+use super::{SettingsError, read_secret_file, read_text_file};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_LIST_ITEMS: usize = 1000;
 
 /// The environment, without its empty variables.
@@ -252,23 +249,4 @@ pub fn one_of<T: FromStr + VariantArray + Display>(text: &str) -> Result<T, Stri
 fn resolve(path: &Path, base: &Path) -> PathBuf {
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(etcetera::home_dir().ok()?.join(rest)));
     in_home.unwrap_or_else(|| base.join(path))
-}
-
-/// A small UTF-8 file, without its byte-order mark.
-pub fn read_text_file(path: &Path) -> Result<String, String> {
-    let mut text = String::new();
-    match File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)) {
-        Ok(length) if length as u64 <= MAX_FILE_BYTES => Ok(text.trim_start_matches('\u{feff}').into()),
-        Ok(_) => Err(format!("{} is larger than {} MiB", path.display(), MAX_FILE_BYTES >> 20)),
-        Err(error) => Err(format!("cannot read {}: {error}", path.display())),
-    }
-}
-
-/// A file's text, without the line ends round it.
-pub fn read_secret_file(path: &Path) -> Result<Secret, String> {
-    let text = Secret::new(read_text_file(path)?);
-    if text.expose().trim().is_empty() {
-        return Err(format!("{} is empty", path.display()));
-    }
-    Ok(Secret::new(text.expose().trim_matches(['\r', '\n'])))
 }
