@@ -26,10 +26,9 @@ pub fn provide(simulator: &Simulator, assumed: &Assumed, fields: &Fields) -> Opt
             let known = simulator.objects("doors").into_iter().find(|door| door["full_name"] == key);
             let new = || simulator.insert("doors", json!({"name": name, "full_name": key, "is_bind_hub": true}));
             let id = known.and_then(|door| door["id"].as_str().map(str::to_owned)).unwrap_or_else(new);
-            fields
-                .get("type")
-                .into_iter()
-                .for_each(|rule| simulator.edit("doors", &id, json!({"lock_rule": {"type": rule}})));
+            if let Some(rule) = fields.get("type") {
+                simulator.edit("doors", &id, json!({"lock_rule": {"type": rule}}));
+            }
             id
         }
         (Storage::Access(collection), Kind::AccessUser) => {

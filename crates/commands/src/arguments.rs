@@ -7,16 +7,17 @@ use serde_json::{Map, Value, json};
 
 use crate::{Error, Result, Tool, tool::Row};
 
-pub(crate) type Object = Map<String, Value>;
+/// A JSON object: a call's arguments, or a schema.
+pub(crate) type Members = Map<String, Value>;
 
 /// The arguments of one or more tools.
 pub(crate) trait Arguments: Sized {
-    fn schema(row: &Row) -> Object;
-    fn parse(row: &Row, arguments: Object) -> Result<Self>;
+    fn schema(row: &Row) -> Members;
+    fn parse(row: &Row, arguments: Members) -> Result<Self>;
 }
 
 impl<T: DeserializeOwned + JsonSchema> Arguments for T {
-    fn schema(_: &Row) -> Object {
+    fn schema(_: &Row) -> Members {
         let settings = SchemaSettings::draft2020_12().with(|settings| {
             settings.inline_subschemas = true;
             settings.meta_schema = None;
@@ -27,15 +28,15 @@ impl<T: DeserializeOwned + JsonSchema> Arguments for T {
         object_schema(schema["properties"].as_object().cloned().unwrap_or_default(), required)
     }
 
-    fn parse(_: &Row, arguments: Object) -> Result<Self> {
+    fn parse(_: &Row, arguments: Members) -> Result<Self> {
         serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
             Error::Invalid(format!("`{}` is not valid: {}. Correct it and call again.", error.path(), error.inner()))
         })
     }
 }
 
-pub(crate) fn object_schema(properties: Object, required: Vec<Value>) -> Object {
-    let mut schema = Object::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+pub(crate) fn object_schema(properties: Members, required: Vec<Value>) -> Members {
+    let mut schema = Members::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
     if !required.is_empty() {
         schema.insert("required".into(), required.into());
     }
@@ -67,13 +68,12 @@ fn flatten(schema: &mut Value) {
             || value.is_null()
             || (key == "additionalProperties" && *value == true))
     });
-    members.get_mut("items").into_iter().for_each(flatten);
-    members
-        .get_mut("properties")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flatten()
-        .for_each(|(_, one)| flatten(one));
+    if let Some(items) = members.get_mut("items") {
+        flatten(items);
+    }
+    if let Some(Value::Object(properties)) = members.get_mut("properties") {
+        properties.values_mut().for_each(flatten);
+    }
 }
 
 /// The arguments that every tool, or every write, takes.
@@ -88,7 +88,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub(crate) fn take(arguments: &mut Object) -> Self {
+    pub(crate) fn take(arguments: &mut Members) -> Self {
         let mut text = |name| arguments.shift_remove(name).and_then(|value| value.as_str().map(str::to_owned));
         let (controller, site, reason, plan) = (text("controller"), text("site"), text("reason"), text("plan"));
         let mut flag = |name| arguments.shift_remove(name).and_then(|value| value.as_bool());
@@ -121,25 +121,21 @@ impl Options {
 }
 
 /// Adds the [`Options`]. They repeat in every tool, so the server's instructions explain them instead.
-pub(crate) fn with_options(mut schema: Object, writes: bool) -> Object {
+pub(crate) fn with_options(mut schema: Members, writes: bool) -> Members {
     let (text, flag) = (|| json!({"type": "string"}), || json!({"type": "boolean"}));
     let confirm = json!({"type": "boolean", "description": "true applies; else a preview"});
-    let options = [
-        ("controller", text()),
-        ("site", text()),
-        ("dry_run", flag()),
-        ("confirm", confirm),
-        ("reason", text()),
-        ("plan", text()),
-    ];
+    let mut options = vec![("controller", text()), ("site", text())];
+    if writes {
+        options.extend([("dry_run", flag()), ("confirm", confirm), ("reason", text()), ("plan", text())]);
+    }
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.extend(options.into_iter().take(if writes { 6 } else { 2 }).map(|(name, one)| (name.into(), one)));
+        properties.extend(options.into_iter().map(|(name, one)| (name.into(), one)));
     }
     schema
 }
 
 /// Brings an object to the form that its schema states. It goes on past a problem, so that the log gets the rest.
-pub(crate) fn conform(schema: &Object, given: &mut Object) -> Result<(), String> {
+pub(crate) fn conform(schema: &Members, given: &mut Members) -> Result<(), String> {
     let Some(properties) = schema.get("properties").and_then(Value::as_object) else { return Ok(()) };
     let required = schema.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let mut problems = Vec::new();
@@ -161,7 +157,7 @@ pub(crate) fn conform(schema: &Object, given: &mut Object) -> Result<(), String>
     problems.into_iter().next().map_or(Ok(()), Err)
 }
 
-fn unknown_argument(name: &str, properties: &Object) -> String {
+fn unknown_argument(name: &str, properties: &Members) -> String {
     let hint = match nearest(name, properties.keys().map(String::as_str)) {
         Some(near) => format!("Did you mean `{near}`?"),
         None => format!("It takes {}.", properties.keys().cloned().collect::<Vec<_>>().join(", ")),
@@ -228,8 +224,9 @@ fn conform_value(property: &Value, value: &mut Value) -> Result<(), String> {
 }
 
 /// What may be logged of arguments that did not parse: any value that we cannot place may be a misnamed secret.
-pub fn loggable(tool: Option<&Tool>, arguments: &Object) -> Value {
-    let names = |members: &Object| members.keys().map(|name| (name.clone(), Value::from(SCRUBBED))).collect::<Object>();
+pub fn loggable(tool: Option<&Tool>, arguments: &Members) -> Value {
+    let names =
+        |members: &Members| members.keys().map(|name| (name.clone(), Value::from(SCRUBBED))).collect::<Members>();
     let shown = |name: &str, value: &Value| {
         let wanted = tool.and_then(|tool| tool.schema()["properties"][name]["type"].as_str());
         match (wanted, value) {

@@ -42,9 +42,9 @@ impl Plan {
             _ => change.headline(),
         };
         let mut parts: Vec<_> = self.changes().take(SHOWN).map(describe).collect();
-        parts.extend(
-            self.steps.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("and {more} more")),
-        );
+        if self.steps.len() > SHOWN {
+            parts.push(format!("and {} more", self.steps.len() - SHOWN));
+        }
         parts.join(", ")
     }
 

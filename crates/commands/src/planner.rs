@@ -104,9 +104,9 @@ impl<'a> Planner<'a> {
         rules::complete(self, kind, None, &mut values).await?;
         let mut all = Fields::new();
         for field in kind.spec().fields {
-            all.extend(
-                values.shift_remove(field.name).or_else(|| field.initial()).map(|value| (field.name.into(), value)),
-            );
+            if let Some(value) = values.shift_remove(field.name).or_else(|| field.initial()) {
+                all.insert(field.name.into(), value);
+            }
         }
         let Some(taken) = self.site.by_identity(&Object::planned(kind, "", &all).identity()).await? else {
             return self.create_exactly(kind, all).await;
@@ -254,7 +254,9 @@ impl<'a> Planner<'a> {
             ));
         }
         self.push(change, Some(object.clone())).await?;
-        self.plan.steps.last_mut().into_iter().for_each(|step| step.referred_by = std::mem::take(&mut referred_by));
+        if let Some(step) = self.plan.steps.last_mut() {
+            step.referred_by = referred_by;
+        }
         Ok(())
     }
 

@@ -38,7 +38,9 @@ impl Restate {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
         let mut ids = Ids::new();
         for logged in &self.changes {
-            logged.step.iter().for_each(|step| planner.step(step));
+            if let Some(step) = &logged.step {
+                planner.step(step);
+            }
             for (kind, id) in references(logged.kind, [&logged.before]) {
                 self.locate(planner, &mut ids, kind, &id).await?;
             }
@@ -163,7 +165,9 @@ impl Restate {
                     }
                 },
             };
-            ids.extend(found.as_ref().map(|object| (logged.to_owned(), object.id.clone())));
+            if let Some(object) = &found {
+                ids.insert(logged.to_owned(), object.id.clone());
+            }
             Ok(found)
         })
     }

@@ -239,8 +239,12 @@ impl Site {
         let shelf = shelves.entry(kind).or_default();
         shelf.planned.insert(id.into());
         let objects = Arc::make_mut(&mut shelf.objects);
-        let place = objects.iter().position(|held| held.id == id).map_or(objects.len()..objects.len(), |at| at..at + 1);
-        objects.splice(place, object);
+        match (objects.iter().position(|held| held.id == id), object) {
+            (Some(at), Some(object)) => objects[at] = object,
+            (Some(at), None) => drop(objects.remove(at)),
+            (None, Some(object)) => objects.push(object),
+            (None, None) => {}
+        }
     }
 
     fn arrange_policies(&self, ids: &[String]) {
@@ -248,7 +252,9 @@ impl Site {
         let policies = Arc::make_mut(&mut shelves.entry(Kind::FirewallPolicy).or_default().objects);
         let wanted = ids.iter().filter_map(|id| policies.iter().find(|policy| policy.id == *id).cloned());
         let wanted: Vec<_> = wanted.collect();
-        policies.iter_mut().filter(|policy| ids.contains(&policy.id)).zip(wanted).for_each(|(slot, next)| *slot = next);
+        for (slot, next) in policies.iter_mut().filter(|policy| ids.contains(&policy.id)).zip(wanted) {
+            *slot = next;
+        }
     }
 }
 

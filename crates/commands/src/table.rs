@@ -153,16 +153,28 @@ const CRUD: &[(Kind, &str, &str)] = &[
     (Kind::UserGroup, "user_groups", "A bandwidth limit for clients and WLANs to use."),
 ];
 
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+enum Verb {
+    List,
+    Get,
+    Create,
+    Update,
+    Delete,
+}
+
 /// One verb's tools for the [`CRUD`] kinds. Those of the `core` kinds are listed by default.
-fn crud(verb: &'static str, core: &'static [Kind]) -> impl Iterator<Item = Row> {
+fn crud(verb: Verb, core: &'static [Kind]) -> impl Iterator<Item = Row> {
     CRUD.iter().map(move |(kind, plural, about)| {
         let label = kind.label();
         let (noun, sentence) = match verb {
-            "list" => ((*plural).to_owned(), format!("List each {label}.")),
-            "get" => (kind.to_string(), format!("Show one {label} with all its fields.")),
-            "create" => (kind.to_string(), format!("Create one {label}.")),
-            "update" => (kind.to_string(), format!("Change fields of one {label}.")),
-            _ => (kind.to_string(), format!("Delete one {label}. The preview lists what still refers to it.")),
+            Verb::List => ((*plural).to_owned(), format!("List each {label}.")),
+            Verb::Get => (kind.to_string(), format!("Show one {label} with all its fields.")),
+            Verb::Create => (kind.to_string(), format!("Create one {label}.")),
+            Verb::Update => (kind.to_string(), format!("Change fields of one {label}.")),
+            Verb::Delete => {
+                (kind.to_string(), format!("Delete one {label}. The preview lists what still refers to it."))
+            }
         };
         Row { is_core: core.contains(kind), ..on(*kind, &format!("{verb}_{noun}"), format!("{sentence} {about}")) }
     })
@@ -170,7 +182,7 @@ fn crud(verb: &'static str, core: &'static [Kind]) -> impl Iterator<Item = Row> 
 
 tools! {
     reads {
-        List => crud("list", &[Kind::Wlan, Kind::PortForward, Kind::FirewallPolicy]).chain([
+        List => crud(Verb::List, &[Kind::Wlan, Kind::PortForward, Kind::FirewallPolicy]).chain([
             on(Kind::Network, "list_networks", "List the LANs, VLANs, WANs and VPNs: name, purpose, VLAN and subnet.").core(),
             on(Kind::Voucher, "list_vouchers", "List the hotspot vouchers, without their codes."),
             on(Kind::ContentFilter, "list_content_filters", "List the content filters: blocked categories and domains."),
@@ -185,7 +197,7 @@ tools! {
             on(Kind::AccessPolicy, "list_policies", "List the access policies, and the doors that each opens."),
             on(Kind::Visitor, "list_visitors", "List the visitors: when they may come, and through which doors."),
         ]),
-        Get => crud("get", &[]).chain([
+        Get => crud(Verb::Get, &[]).chain([
             on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
             on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
             on(Kind::Camera, "get_camera", "Show one camera with its settings, zones and what it supports."),
@@ -221,12 +233,12 @@ tools! {
         ListAccessEvents => [on(Kind::Door, "list_events", "List who was granted or refused entry at which door, newest first, with a count of each.")],
     }
     changes {
-        Create => crud("create", &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([
+        Create => crud(Verb::Create, &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([
             on(Kind::Network, "create_vlan", "Create a VLAN with its subnet and DHCP. On a /24, DHCP defaults to .100 to .200.").core(),
             on(Kind::Visitor, "create_visitor", "Let a visitor open some doors for a time."),
         ]),
-        CreatePolicy => crud("create", &[]).filter(|row| row.kind == Kind::FirewallPolicy),
-        Update => crud("update", &[Kind::Wlan]).chain([
+        CreatePolicy => crud(Verb::Create, &[]).filter(|row| row.kind == Kind::FirewallPolicy),
+        Update => crud(Verb::Update, &[Kind::Wlan]).chain([
             on(Kind::Network, "update_vlan", "Change a network's name, subnet, DHCP, DNS, isolation or IPv6.").core(),
             on(Kind::Client, "update_client", "Change a client's name, note, bandwidth group, network override, fixed IP or local DNS name.").core(),
             on(Kind::Setting, "update_settings", "Change one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
@@ -235,7 +247,7 @@ tools! {
             on(Kind::Light, "update_light", "Change a floodlight's name, mode, brightness or motion sensing, or force it on."),
             on(Kind::Chime, "update_chime", "Change a chime's name, volume or doorbells."),
         ]),
-        Delete => crud("delete", &[]).chain([
+        Delete => crud(Verb::Delete, &[]).chain([
             on(Kind::Network, "delete_vlan", "Delete a VLAN. The preview lists what still refers to it."),
             on(Kind::Visitor, "delete_visitor", "Delete a visitor, which ends their access."),
         ]),

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Command, Error, Options, Result, TOOLS,
-    arguments::{Object, conform, with_options},
+    arguments::{Members, conform, with_options},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,9 +66,9 @@ impl Row {
 pub struct Tool {
     row: Row,
     pub effect: Effect,
-    build_schema: fn(&Row) -> Object,
-    build_command: fn(&Row, Object) -> Result<Command>,
-    schema: OnceLock<Object>,
+    build_schema: fn(&Row) -> Members,
+    build_command: fn(&Row, Members) -> Result<Command>,
+    schema: OnceLock<Members>,
 }
 
 impl std::ops::Deref for Tool {
@@ -83,8 +83,8 @@ impl Tool {
     pub(crate) fn new(
         row: Row,
         effect: Effect,
-        build_schema: fn(&Row) -> Object,
-        build_command: fn(&Row, Object) -> Result<Command>,
+        build_schema: fn(&Row) -> Members,
+        build_command: fn(&Row, Members) -> Result<Command>,
     ) -> Self {
         Self { row, effect, build_schema, build_command, schema: OnceLock::new() }
     }
@@ -121,13 +121,13 @@ impl Tool {
     /// Reads a call's arguments, leaving in `arguments` the tool's own, in normal form.
     ///
     /// The options come even when something else is wrong, since the record names the target all the same.
-    pub fn options(&self, arguments: &mut Object) -> (Options, Result<()>) {
+    pub fn options(&self, arguments: &mut Members) -> (Options, Result<()>) {
         let conformed = conform(self.schema(), arguments);
         (Options::take(arguments), conformed.map_err(Error::Invalid))
     }
 
     /// The command for arguments that have been through [`Tool::options`].
-    pub fn command(&self, arguments: Object) -> Result<Command> {
+    pub fn command(&self, arguments: Members) -> Result<Command> {
         (self.build_command)(&self.row, arguments)
     }
 }

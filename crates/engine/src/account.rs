@@ -158,8 +158,12 @@ impl Account {
             Ok(mut reply) => (self.success(&mut reply), reply.image, reply.question),
             Err(stop) => (self.failure(stop), None, None),
         };
-        body.extend(warning.map(|warning| ("warning".into(), warning.into())));
-        body.extend(self.record.stub_mode.then(|| ("stub_mode".into(), true.into())));
+        if let Some(warning) = warning {
+            body.insert("warning".into(), warning.into());
+        }
+        if self.record.stub_mode {
+            body.insert("stub_mode".into(), true.into());
+        }
         let question = question.map(|one| Question { message: self.scrubber.scrub_text(&one.message).into(), ..one });
         let Record { id, changes, error, .. } = self.record;
         Answer { text: fit(body.into()), outcome, image, question, changes, error, audit_id: id }
@@ -205,8 +209,12 @@ impl Account {
             ("error".into(), json!(self.record.error)),
             ("outcome".into(), json!(stop.outcome)),
         ]);
-        body.extend(stop.denied_by.map(|by| ("denied_by".into(), json!(by))));
-        body.extend(details.as_object_mut().map(std::mem::take).unwrap_or_default());
+        if let Some(by) = stop.denied_by {
+            body.insert("denied_by".into(), json!(by));
+        }
+        if let Value::Object(details) = details {
+            body.extend(details);
+        }
         body.insert("audit_id".into(), self.record.id.as_str().into());
         body
     }

@@ -121,7 +121,9 @@ impl Core {
     }
 
     pub(crate) async fn reissue(&self, reissue: Reissue, account: &mut Account) -> Result<Reply, Stop> {
-        Tool::named(&reissue.tool).into_iter().for_each(|tool| account.name_tool(tool));
+        if let Ok(tool) = Tool::named(&reissue.tool) {
+            account.name_tool(tool);
+        }
         account.scrubber.learn(&reissue.args);
         let record = &mut account.record;
         (record.write, record.dry_run, record.args) = (true, !reissue.applies, reissue.args);

@@ -93,9 +93,8 @@ impl Core {
             Mode::Ask => (in_time(plan(&site, write, Previews::default(), true)).await?, None),
             Mode::Apply | Mode::ApplyApproved(_) => {
                 let claim = Claim::expected(write, tool, &account.record.args);
-                in_time(self.plan_under_lock(&site, &place, write, claim))
-                    .await
-                    .map(|(plan, held)| (plan, Some(held)))?
+                let (plan, held) = in_time(self.plan_under_lock(&site, &place, write, claim)).await?;
+                (plan, Some(held))
             }
         };
         let digest = plan.digest(&place);
@@ -183,7 +182,9 @@ impl Core {
             ("summary".into(), format!("Would {}", plan.summary()).into()),
         ]);
         preview.extend(plan.would());
-        preview.extend(plan.names().map(|names| ("names".into(), names)));
+        if let Some(names) = plan.names() {
+            preview.insert("names".into(), names);
+        }
         preview.extend([("warnings".into(), json!(plan.warnings)), ("plan".into(), digest.into())]);
         Reply { question, ..Reply::new(Outcome::Previewed, preview.into()) }
     }
@@ -207,7 +208,9 @@ fn module_of(write: &Write, tool: Option<&Tool>) -> Option<Module> {
 
 /// Tells replay whether a target is the very site that was logged. Most objects carry it, which spares a request.
 async fn site_id(site: &Site, plan: &Plan) -> Option<String> {
-    plan.changes().find(|change| change.kind.spec().module == Module::Network)?;
+    if !plan.changes().any(|change| change.kind.spec().module == Module::Network) {
+        return None;
+    }
     let carried = plan.steps.iter().find_map(|step| step.base.as_ref()?.raw()["site_id"].as_str());
     match carried {
         Some(id) => Some(id.into()),
@@ -234,7 +237,9 @@ fn conclude(plan: &Plan, report: Report, account: &mut Account) -> Result<Reply,
         return Ok(Reply { revealed: report.revealed, ..Reply::new(report.outcome, data) });
     };
     // A controller's complaint may quote any value of the object that it was sent.
-    plan.steps.iter().filter_map(|step| step.base.as_ref()).for_each(|base| account.scrubber.learn(base.raw()));
+    for base in plan.steps.iter().filter_map(|step| step.base.as_ref()) {
+        account.scrubber.learn(base.raw());
+    }
     let mut details = Map::from_iter([("changes".into(), changes)]);
     if plan.steps.len() > 1 {
         let labelled: Vec<_> = plan.labels().into_iter().zip(&account.record.changes).collect();

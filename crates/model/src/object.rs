@@ -26,7 +26,9 @@ pub struct Object {
 
 impl Object {
     pub fn new(kind: Kind, mut raw: Value) -> Self {
-        kind.spec().derive.into_iter().for_each(|derive| derive(&mut raw));
+        if let Some(derive) = kind.spec().derive {
+            derive(&mut raw);
+        }
         let object = Self::named(kind, |member| raw[member].as_str().map(str::to_owned));
         Self { raw: Ok(raw).into(), ..object }
     }

@@ -213,7 +213,9 @@ impl<'a> Rehearsal<'a> {
 
     async fn plan_step(&mut self, planner: &mut Planner<'_>, at: usize, step: &Step) -> Result<(), Hold> {
         let (change, kind) = (&step.change, step.change.kind);
-        change.step.iter().for_each(|name| planner.step(name));
+        if let Some(name) = &change.step {
+            planner.step(name);
+        }
         if self.site.check_generation(kind).await.is_err() {
             return self.plan_other_generation(planner, at, step).await;
         }

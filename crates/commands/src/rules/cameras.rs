@@ -26,7 +26,9 @@ pub(super) fn complete(draft: &mut Draft<'_>) -> Result<()> {
         (_, true) => {
             for (path, member, meanwhile) in taken_over() {
                 let later = draft.values.shift_remove(path).or_else(|| (!was_on).then(|| camera.get(path)));
-                later.into_iter().filter(|value| !value.is_null()).for_each(|value| before[member] = value);
+                if let Some(value) = later.filter(|value| !value.is_null()) {
+                    before[member] = value;
+                }
                 if draft.gives(PRIVACY, true) {
                     draft.set(path, meanwhile);
                 }

@@ -226,7 +226,9 @@ pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<
         for (path, twin) in
             [("protocol", "protocol_v6"), ("src_address", "src_address_ipv6"), ("dst_address", "dst_address_ipv6")]
         {
-            draft.values.shift_remove(path).into_iter().for_each(|value| draft.set(twin, value));
+            if let Some(value) = draft.values.shift_remove(path) {
+                draft.set(twin, value);
+            }
         }
     }
     imply_protocol(draft, if for_v6 { "protocol_v6" } else { "protocol" }, &["src_port", "dst_port"]);

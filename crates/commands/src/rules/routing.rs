@@ -6,16 +6,13 @@ use super::{Draft, Edit};
 use crate::{Result, error::refuse};
 
 pub(super) fn check_route(edit: &Edit) -> Result<()> {
-    let needed = match edit.after.text("static-route_type").as_str() {
-        "nexthop-route" => "static-route_nexthop",
-        "interface-route" => "static-route_interface",
+    let (needed, what) = match edit.after.text("static-route_type").as_str() {
+        "nexthop-route" => ("static-route_nexthop", "next hop"),
+        "interface-route" => ("static-route_interface", "interface"),
         _ => return Ok(()),
     };
     if edit.has_effect() && !edit.is_set(needed) {
-        refuse!(
-            "a route of this type needs its {}. Give it.",
-            if needed.ends_with("hop") { "next hop" } else { "interface" }
-        );
+        refuse!("a route of this type needs its {what}. Give it.");
     }
     Ok(())
 }

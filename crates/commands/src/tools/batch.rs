@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Command, Effect, Error, Planner, Result, Tool, Write,
-    arguments::{Arguments, Object, object_schema},
+    arguments::{Arguments, Members, object_schema},
     error::refuse,
     tool::Row,
 };
@@ -14,28 +14,28 @@ const MAX_COMMANDS: usize = 200;
 pub struct Batch(pub(crate) Vec<(&'static Tool, Write)>);
 
 /// The schema of one tool's name and arguments.
-pub(crate) fn call_schema() -> Object {
+pub(crate) fn call_schema() -> Members {
     let properties = [("tool".into(), json!({"type": "string"})), ("arguments".into(), json!({"type": "object"}))];
-    object_schema(Object::from_iter(properties), vec!["tool".into()])
+    object_schema(Members::from_iter(properties), vec!["tool".into()])
 }
 
 /// The tool that a conformed call names, and its arguments.
-pub(crate) fn split_call(mut call: Object) -> Result<(&'static Tool, Object)> {
+pub(crate) fn split_call(mut call: Members) -> Result<(&'static Tool, Members)> {
     let tool = Tool::named(call.get("tool").and_then(Value::as_str).unwrap_or_default())?;
     match call.shift_remove("arguments") {
         Some(Value::Object(arguments)) => Ok((tool, arguments)),
-        _ => Ok((tool, Object::new())),
+        _ => Ok((tool, Members::new())),
     }
 }
 
 impl Arguments for Batch {
-    fn schema(_: &Row) -> Object {
+    fn schema(_: &Row) -> Members {
         let commands = json!({"type": "array", "minItems": 1, "maxItems": MAX_COMMANDS, "items": call_schema()});
-        object_schema(Object::from_iter([("commands".into(), commands)]), vec!["commands".into()])
+        object_schema(Members::from_iter([("commands".into(), commands)]), vec!["commands".into()])
     }
 
-    fn parse(_: &Row, mut arguments: Object) -> Result<Self> {
-        let calls: Vec<Object> =
+    fn parse(_: &Row, mut arguments: Members) -> Result<Self> {
+        let calls: Vec<Members> =
             arguments.shift_remove("commands").and_then(|calls| serde_json::from_value(calls).ok()).unwrap_or_default();
         if !(1..=MAX_COMMANDS).contains(&calls.len()) {
             refuse!("a batch takes 1 to {MAX_COMMANDS} commands. Split the job.");
@@ -45,7 +45,7 @@ impl Arguments for Batch {
     }
 }
 
-fn parse_member(call: Object) -> Result<(&'static Tool, Write)> {
+fn parse_member(call: Members) -> Result<(&'static Tool, Write)> {
     let (tool, mut arguments) = split_call(call)?;
     let not_a_change =
         || Error::Invalid(format!("{} is not a change that a batch can hold. Call it on its own.", tool.name));

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use model::{Field, Fields, Kind, Object as Held, PREFERENCE, Paging};
+use model::{Field, Fields, Kind, Object, PREFERENCE, Paging};
 use serde_json::{Map, Value};
 
 use super::values::{arguments_schema, checked, handle, take_handle, updates, updates_schema};
 use crate::{
     Data, Planner, Result, Site,
-    arguments::{Arguments, Object},
+    arguments::{Arguments, Members},
     error::refuse,
     rules,
     tool::Row,
@@ -21,11 +21,11 @@ pub struct List {
 }
 
 impl Arguments for List {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         Paging::schema(row)
     }
 
-    fn parse(row: &Row, arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, arguments: Members) -> Result<Self> {
         Ok(Self { kind: row.kind, paging: Paging::parse(row, arguments)? })
     }
 }
@@ -45,7 +45,7 @@ impl List {
 }
 
 /// Adds `names`, which says what the ids in an answer stand for. They are a courtesy, so a failed read leaves them out.
-async fn add_names(site: &Site, answer: &mut Value, objects: &[Arc<Held>], brief: bool) {
+async fn add_names(site: &Site, answer: &mut Value, objects: &[Arc<Object>], brief: bool) {
     let mut ids = Vec::new();
     for object in objects {
         let fields = object.modelled().filter(|field| field.brief || !brief);
@@ -72,11 +72,11 @@ pub(crate) struct Named {
 }
 
 impl Named {
-    pub(crate) fn take(row: &Row, arguments: &mut Object) -> Result<Self> {
+    pub(crate) fn take(row: &Row, arguments: &mut Members) -> Result<Self> {
         Ok(Self { kind: row.kind, name: take_handle(row.kind, arguments)? })
     }
 
-    pub(crate) async fn find(&self, planner: &mut Planner<'_>) -> Result<Arc<Held>> {
+    pub(crate) async fn find(&self, planner: &mut Planner<'_>) -> Result<Arc<Object>> {
         planner.find(self.kind, &self.name).await
     }
 }
@@ -87,11 +87,11 @@ macro_rules! naming_arguments {
         pub struct $name(Named);
 
         impl Arguments for $name {
-            fn schema(row: &Row) -> Object {
+            fn schema(row: &Row) -> Members {
                 arguments_schema([handle(row.kind)], [])
             }
 
-            fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+            fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
                 Named::take(row, &mut arguments).map(Self)
             }
         }
@@ -135,11 +135,11 @@ fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
 }
 
 impl Arguments for Create {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         arguments_schema([], create_arguments(row.kind).into_iter().map(|(name, field)| (name, field, field.required)))
     }
 
-    fn parse(row: &Row, arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, arguments: Members) -> Result<Self> {
         let mut values = Fields::new();
         for (name, field) in create_arguments(row.kind) {
             let value = arguments.get(name).map(|given| checked(name, field, given)).transpose()?;
@@ -150,7 +150,7 @@ impl Arguments for Create {
 }
 
 impl Create {
-    pub(crate) async fn create(&self, planner: &mut Planner<'_>) -> Result<Arc<Held>> {
+    pub(crate) async fn create(&self, planner: &mut Planner<'_>) -> Result<Arc<Object>> {
         planner.create(self.kind, self.values.clone()).await
     }
 
@@ -166,11 +166,11 @@ pub struct Update {
 }
 
 impl Arguments for Update {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         arguments_schema([handle(row.kind), ("updates", updates_schema(row.kind))], [])
     }
 
-    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
         Ok(Self {
             object: Named::take(row, &mut arguments)?,
             values: updates(row.kind, arguments.shift_remove("updates"))?,

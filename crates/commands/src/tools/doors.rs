@@ -156,7 +156,9 @@ impl ListAccessEvents {
         )?;
         let mut query =
             json!({"topic": self.topic, "since": span.since.millis() / 1000, "until": span.until.millis() / 1000 + 1});
-        user.iter().for_each(|id| query["actor_id"] = id.as_str().into());
+        if let Some(id) = &user {
+            query["actor_id"] = id.as_str().into();
+        }
         let request = Request::post(Api::Access, "system/logs").json(query);
         let (hits, is_whole) = storage::access_pages(site, request, "/hits", MOST_EVENTS).await?;
         let events = hits.iter().map(|hit| &hit["_source"]);

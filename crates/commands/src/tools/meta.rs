@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::batch::{call_schema, split_call};
 use crate::{
     Result, Tool,
-    arguments::{Arguments, Object},
+    arguments::{Arguments, Members},
     error::refuse,
     tool::Row,
 };
@@ -36,15 +36,15 @@ pub struct Undo {
 /// A call of another tool.
 pub struct Forward {
     pub tool: &'static Tool,
-    pub arguments: Object,
+    pub arguments: Members,
 }
 
 impl Arguments for Forward {
-    fn schema(_: &Row) -> Object {
+    fn schema(_: &Row) -> Members {
         call_schema()
     }
 
-    fn parse(_: &Row, arguments: Object) -> Result<Self> {
+    fn parse(_: &Row, arguments: Members) -> Result<Self> {
         split_call(arguments).map(|(tool, arguments)| Self { tool, arguments })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Module, Object as Held};
+use model::{Fields, Kind, Module, Object};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::crud::Create;
 use crate::{
     Planner, Result,
-    arguments::{Arguments, Object},
+    arguments::{Arguments, Members},
     error::refuse,
     rules, storage,
     tool::Row,
@@ -22,7 +22,7 @@ pub struct CreatePolicy {
 }
 
 impl Arguments for CreatePolicy {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         let mut schema = Create::schema(row);
         let before =
             json!({"type": "string", "description": "A policy between the same zones that this one must run before"});
@@ -30,7 +30,7 @@ impl Arguments for CreatePolicy {
         schema
     }
 
-    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
         let before = arguments.shift_remove("before").and_then(|name| name.as_str().map(str::to_owned));
         Ok(Self { create: Create::parse(row, arguments)?, before })
     }
@@ -43,7 +43,7 @@ impl CreatePolicy {
             let later = planner.find(Kind::FirewallPolicy, name).await?;
             let order = order_of(planner, &[policy.clone(), later.clone()]).await?;
             let mut ids = order.texts("policy_ids");
-            let place = |wanted: &Held| ids.iter().position(|id| *id == wanted.id).unwrap_or(0);
+            let place = |wanted: &Object| ids.iter().position(|id| *id == wanted.id).unwrap_or(0);
             let (from, to) = (place(&policy), place(&later));
             if to < from {
                 ids[to..=from].rotate_right(1);
@@ -63,7 +63,7 @@ pub struct ReorderPolicies {
 
 impl ReorderPolicies {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        let mut policies: Vec<Arc<Held>> = Vec::new();
+        let mut policies: Vec<Arc<Object>> = Vec::new();
         for name in &self.policy_ids {
             let policy = planner.find(Kind::FirewallPolicy, name).await?;
             if policies.iter().any(|earlier| earlier.id == policy.id) {
@@ -83,7 +83,7 @@ impl ReorderPolicies {
 }
 
 /// The order that holds all these policies.
-async fn order_of(planner: &Planner<'_>, policies: &[Arc<Held>]) -> Result<Arc<Held>> {
+async fn order_of(planner: &Planner<'_>, policies: &[Arc<Object>]) -> Result<Arc<Object>> {
     let [first, _, ..] = policies else { refuse!("an order takes at least two policies. Name them all.") };
     if planner.site.reader().uses_password(Module::Network) {
         refuse!("{}", storage::ORDER_NEEDS_KEY);
@@ -101,6 +101,6 @@ async fn order_of(planner: &Planner<'_>, policies: &[Arc<Held>]) -> Result<Arc<H
     Ok(order)
 }
 
-async fn set_order(planner: &mut Planner<'_>, order: &Arc<Held>, ids: Vec<String>) -> Result<()> {
+async fn set_order(planner: &mut Planner<'_>, order: &Arc<Object>, ids: Vec<String>) -> Result<()> {
     planner.update_exactly(order, Fields::from_iter([("policy_ids".into(), ids.into())])).await.map(drop)
 }

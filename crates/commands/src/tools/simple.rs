@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Planner, Result,
-    arguments::{Arguments, Object},
+    arguments::{Arguments, Members},
     error::refuse,
     tool::Row,
 };
@@ -23,7 +23,7 @@ fn settable(row: &Row) -> impl Iterator<Item = (&'static str, &'static Field)> {
 }
 
 impl Arguments for Set {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         let mut schema = arguments_schema([handle(row.kind)], settable(row).map(|(name, field)| (name, field, true)));
         let properties = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
         // A create's default is not this tool's.
@@ -33,7 +33,7 @@ impl Arguments for Set {
         schema
     }
 
-    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
         let mut values: Fields =
             row.fixes.iter().map(|(path, flag)| ((*path).to_owned(), Value::from(*flag))).collect();
         for (name, field) in settable(row) {
@@ -71,12 +71,12 @@ fn parameters(row: &Row) -> &'static [Field] {
 }
 
 impl Arguments for Act {
-    fn schema(row: &Row) -> Object {
+    fn schema(row: &Row) -> Members {
         let object = has_objects(row.kind).then(|| handle(row.kind));
         arguments_schema(object, parameters(row).iter().map(|field| (field.name, field, field.required)))
     }
 
-    fn parse(row: &Row, mut arguments: Object) -> Result<Self> {
+    fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
         let Some(action) = row.action else { refuse!("{} has no action in the tool table.", row.name) };
         let mut values = Fields::new();
         for field in parameters(row) {

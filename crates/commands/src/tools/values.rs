@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Error, Result,
-    arguments::{Object, object_schema},
+    arguments::{Members, object_schema},
     error::refuse,
 };
 
@@ -50,7 +50,7 @@ pub(super) fn field_schema(field: &Field) -> Value {
 pub(super) fn arguments_schema<'a>(
     own: impl IntoIterator<Item = (&'static str, Value)>,
     arguments: impl IntoIterator<Item = (&'a str, &'static Field, bool)>,
-) -> Object {
+) -> Members {
     let own = own.into_iter().map(|(name, schema)| (name, schema, true));
     let all: Vec<_> =
         own.chain(arguments.into_iter().map(|(name, field, needed)| (name, field_schema(field), needed))).collect();
@@ -70,7 +70,7 @@ pub(super) fn handle(kind: Kind) -> (&'static str, Value) {
     (kind.spec().id_argument, json!({"type": "string", "description": description}))
 }
 
-pub(super) fn take_handle(kind: Kind, arguments: &mut Object) -> Result<String> {
+pub(super) fn take_handle(kind: Kind, arguments: &mut Members) -> Result<String> {
     let argument = kind.spec().id_argument;
     match arguments.shift_remove(argument) {
         Some(Value::String(name)) if !name.trim().is_empty() => Ok(name),

@@ -124,18 +124,23 @@ impl<'a> Executor<'a> {
             }
             match self.send(step).await {
                 Ok(sent) if lags && sent.doubt.is_none() => awaited.push(sent),
-                sent => {
-                    let verdict = sent.map(|sent| awaited.push(sent)).err();
+                Ok(sent) => {
+                    awaited.push(sent);
                     self.settle(&mut awaited, &mut verdicts).await;
-                    verdicts.extend(verdict);
+                }
+                Err(verdict) => {
+                    self.settle(&mut awaited, &mut verdicts).await;
+                    verdicts.push(verdict);
                 }
             }
         }
         self.settle(&mut awaited, &mut verdicts).await;
         for (index, step) in steps.iter_mut().enumerate() {
             step.change.replace_ids(&self.ids);
-            step.change.result = Some(StepResult::NotSent);
-            verdicts.get(index).into_iter().for_each(|verdict| verdict.write_into(&mut step.change));
+            match verdicts.get(index) {
+                Some(verdict) => verdict.write_into(&mut step.change),
+                None => step.change.result = Some(StepResult::NotSent),
+            }
         }
         verdicts
     }
@@ -147,7 +152,9 @@ impl<'a> Executor<'a> {
             if let Some(id) = verdict.id.as_ref().filter(|id| **id != sent.change.id) {
                 self.ids.insert(sent.change.id, id.clone());
             }
-            self.warnings.extend(verdict.note.clone().filter(|_| verdict.result == StepResult::Applied));
+            if verdict.result == StepResult::Applied {
+                self.warnings.extend(verdict.note.clone());
+            }
             verdicts.push(verdict);
         }
     }

@@ -38,7 +38,9 @@ impl Verdict {
         change.result = Some(self.result);
         change.id = self.id.clone().unwrap_or_else(|| change.id.clone());
         for (path, stored) in &self.stored {
-            change.asked.extend(change.after.insert(path.clone(), stored.clone()).map(|asked| (path.clone(), asked)));
+            if let Some(asked) = change.after.insert(path.clone(), stored.clone()) {
+                change.asked.insert(path.clone(), asked);
+            }
         }
     }
 }

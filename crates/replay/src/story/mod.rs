@@ -47,11 +47,9 @@ impl Step {
     /// Takes in a later step of the same object.
     pub fn absorb(&mut self, later: Self) {
         if self.change.op != Op::Create {
-            later
-                .change
-                .before
-                .into_iter()
-                .for_each(|(path, value)| _ = self.change.before.entry(path).or_insert(value));
+            for (path, value) in later.change.before {
+                self.change.before.entry(path).or_insert(value);
+            }
         }
         self.change.after.extend(later.change.after);
         self.moves.extend(later.moves);
@@ -149,7 +147,9 @@ impl Story {
         }
         if change.op != Op::Action {
             let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };
-            change.after.get(kind.spec().key).and_then(Value::as_str).into_iter().for_each(|key| next.key = key.into());
+            if let Some(key) = change.after.get(kind.spec().key).and_then(Value::as_str) {
+                next.key = key.into();
+            }
             next.follow(&change.after);
             self.rename(thread, next);
         }
@@ -175,12 +175,10 @@ impl Story {
         let last = self.threads[thread].steps.last().filter(|last| is_superseded(last)).map(|last| last.change.op);
         match (last, step.change.op) {
             (Some(Op::Create | Op::Update), Op::Update) if calls[step.call].is_preview() => {
-                return self.threads[thread]
-                    .steps
-                    .last_mut()
-                    .into_iter()
-                    .zip([step])
-                    .for_each(|(last, step)| last.absorb(step));
+                if let Some(last) = self.threads[thread].steps.last_mut() {
+                    last.absorb(step);
+                }
+                return;
             }
             (Some(Op::Delete), _) => {
                 self.replaced.extend(self.threads[thread].steps.pop().map(|deletion| (deletion.call, step.call)));
@@ -292,7 +290,9 @@ impl Story {
         let Thread { kind, identities, steps, .. } = &self.threads[thread];
         let each = |values: &mut Fields, visit: &mut dyn FnMut(&str, &mut Value)| {
             for (path, value) in values {
-                kind.field(path).into_iter().for_each(|field| visit_slots(field, value, &|id| self.name_of(id), visit));
+                if let Some(field) = kind.field(path) {
+                    visit_slots(field, value, &|id| self.name_of(id), visit);
+                }
             }
         };
         let mut all = None;
@@ -319,11 +319,9 @@ impl Story {
             for step in 0..self.threads[thread].steps.len() {
                 let mut values = self.threads[thread].steps[step].change.after.clone();
                 self.visit_secrets(thread, &mut values, &mut |names, secret| {
-                    names
-                        .iter()
-                        .find_map(|name| secrets.get(name))
-                        .into_iter()
-                        .for_each(|given| *secret = given.expose().into());
+                    if let Some(given) = names.iter().find_map(|name| secrets.get(name)) {
+                        *secret = given.expose().into();
+                    }
                 });
                 self.threads[thread].steps[step].change.after = values;
             }

@@ -125,7 +125,9 @@ impl GetTopology {
 fn depth_first(parents: &[Option<usize>], starts: Vec<usize>) -> Vec<(usize, usize)> {
     let mut children = vec![Vec::new(); parents.len()];
     for (at, parent) in parents.iter().enumerate() {
-        parent.iter().for_each(|parent| children[*parent].push(at));
+        if let Some(parent) = parent {
+            children[*parent].push(at);
+        }
     }
     let (mut order, mut seen) = (Vec::new(), vec![false; parents.len()]);
     let mut waiting: Vec<_> = starts.into_iter().rev().map(|at| (at, 0)).collect();
