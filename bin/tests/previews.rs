@@ -212,6 +212,7 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
             json!({"wlan_id": "Home", "updates": {"x_passphrase": "long enough"}}),
             "undo will not be able",
         ),
+        ("set_ports", json!({"device_id": "Core Switch", "ports": [{"port_idx": 2, "poe_mode": "off"}]}), "is in use"),
         ("delete_wlan", json!({"wlan_id": "Home"}), "Undo would not restore these fields of WLAN 'Home': wep_idx"),
         ("delete_vlan", json!({"network_id": "Servers"}), "still refers to network 'Servers'"),
     ];

@@ -184,7 +184,9 @@ fn write_object(changes: &[(&Command, &Change)], out: &mut impl Write) -> io::Re
         }
         let title = if index == 0 || change.op == Op::Action { title } else { format!("then {}", change.op) };
         let indent = if index == 0 { "" } else { "  " };
-        writeln!(out, "  {indent}{colour}{sign} {title}{colour:#}  {DIM}{}{DIM:#}", command.place)?;
+        let place = command.place.to_string();
+        let without_folder = place.rsplit(std::path::is_separator).next().unwrap_or(&place);
+        writeln!(out, "  {indent}{colour}{sign} {title}{colour:#}  {DIM}{without_folder}{DIM:#}")?;
         // What a create leaves at its default says nothing.
         let mut change = (*change).clone();
         if change.op == Op::Create {

@@ -134,10 +134,11 @@ impl Scrubber {
     }
 
     fn learn_members(&mut self, members: &Map<String, Value>, standing: Standing, in_voucher: bool) {
-        // A login may be a token, but not one that is part of the public host name, which replay needs whole.
+        // A login or server may hold a token, but not if it is part of the public host name, which replay needs whole.
         let host = members.get("host_name").and_then(Value::as_str).unwrap_or_default();
-        let is_public =
-            |name: &str, value: &Value| name == "login" && value.as_str().is_some_and(|login| host.contains(login));
+        let is_public = |name: &str, value: &Value| {
+            matches!(name, "login" | "server") && value.as_str().is_some_and(|text| host.contains(text))
+        };
         for (name, value) in members.iter().filter(|(name, value)| !is_public(name, value)) {
             self.learn_value(value, standing.of_member(name, value, in_voucher));
         }

@@ -64,6 +64,14 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
                 if is_vlan && edit.is_set(path) && edit.is_set(&format!("{array}[{key}].portconf_id")) {
                     planner.warn(format!("Port {key} has a profile, whose VLANs may win. Clear its `profile` too."));
                 }
+                let cuts = matches!(
+                    (member, edit.after.get(path).as_str()),
+                    ("poe_mode", Some("off")) | ("forward", Some("disabled"))
+                );
+                if cuts && port["up"] == true {
+                    let loss = if member == "poe_mode" { "any power that it draws" } else { "its connection" };
+                    planner.warn(format!("Port {key} is in use, and what is on it loses {loss}."));
+                }
                 if member != "name" && is_uplink(device, port) {
                     let device = device.subject();
                     planner
