@@ -141,12 +141,15 @@ fn find_tools_understands_plain_words() {
         ("change radio channel", "unifi_set_radio"),
         ("reserve an IP address", "unifi_create_static_dhcp_lease"),
         ("reorder firewall policies", "unifi_reorder_firewall_policies"),
+        ("outage last night", "unifi_search_audit"),
         ("delete wifi", "unifi_delete_wlan"),
     ];
     for (query, expected) in cases {
         let found = client.data("unifi_find_tools", json!({"query": query}));
         assert_eq!(found["tools"][0]["name"], expected, "{query}");
     }
+    let found = client.data("unifi_find_tools", json!({"query": "change a server's IP address everywhere"}));
+    assert!(found["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "unifi_find_references"), "{found}");
     let schema = &client.data("unifi_find_tools", json!({"query": "add_wlan_key"}))["tools"][0]["input_schema"];
     assert_eq!(schema["properties"]["passphrase"]["type"], "string");
 }

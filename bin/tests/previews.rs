@@ -279,3 +279,27 @@ fn a_preview_builds_on_its_own_sessions_previews_and_nothing_else_sees_them() {
     wlan["plan"] = preview["plan"].clone();
     client.apply("unifi_create_wlan", wlan);
 }
+
+#[test]
+fn a_legacy_rule_is_checked_for_its_index_and_for_shadowing_by_address() {
+    let console = console_with(Options { firewall: Firewall::Legacy, ..Options::default() });
+    let client = Home::new(&console).serve();
+    client.apply("unifi_create_iot_network", json!({"name": "iot", "vlan_id": 40, "passphrase": "long enough"}));
+    let rule = |to: &str| json!({"name": "X", "ruleset": "LAN_IN", "action": "accept", "src_address": "10.0.40.7", "dst_address": to});
+    let warnings = |to| client.preview("unifi_create_firewall_rule", rule(to))["warnings"].to_string();
+    assert!(warnings("10.0.10.51").contains("'Isolate iot' runs first"));
+    assert_eq!(warnings("198.51.100.7"), "[]");
+    for index in [2000, 19_999] {
+        let mut early = rule("10.0.10.51");
+        early["rule_index"] = index.into();
+        assert!(client.error("unifi_create_firewall_rule", early).contains("Give 20000 to 29999"));
+    }
+}
+
+#[test]
+fn a_forward_clashes_with_ports_however_the_controller_spells_them() {
+    let console = console();
+    console.edit("portforward", "Media Server", json!({"dst_port": "80, 443"}));
+    let forward = json!({"name": "X", "fwd": "10.0.10.9", "fwd_port": 443, "dst_port": 443});
+    assert!(Home::new(&console).serve().error("unifi_create_port_forward", forward).contains("already forwarded"));
+}

@@ -109,3 +109,17 @@ fn a_record_that_was_edited_is_not_undone() {
     assert!(home.serve().error("unifi_undo", of(&applied)).contains("edited"));
     assert!(console.object("device", "Attic AP").is_some());
 }
+
+#[test]
+fn undoing_one_field_deletes_nothing_and_a_mistyped_filter_is_no_success() {
+    let console = console();
+    let home = Home::new(&console);
+    let client = home.serve();
+    client.apply("unifi_create_wlan", json!({"name": "Lab", "network_id": "Default", "passphrase": "long enough"}));
+    client.apply("unifi_update_wlan", json!({"wlan_id": "Home", "updates": {"enabled": false, "hide_ssid": true}}));
+    home.replay(&["undo", "--since", "1h", "--kind", "wlan.enabled", "--apply"]).exits(0);
+    let wlan = console.object("wlanconf", "Home").unwrap();
+    assert_eq!((&wlan["enabled"], &wlan["hide_ssid"]), (&json!(true), &json!(true)));
+    assert!(console.object("wlanconf", "Lab").is_some());
+    home.replay(&["undo", "--from", "typo", "--apply"]).exits(1).says("No write in the log matches");
+}

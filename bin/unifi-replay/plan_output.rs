@@ -187,14 +187,6 @@ fn write_object(changes: &[(&Command, &Change)], out: &mut impl Write) -> io::Re
         let place = command.place.to_string();
         let without_folder = place.rsplit(std::path::is_separator).next().unwrap_or(&place);
         writeln!(out, "  {indent}{colour}{sign} {title}{colour:#}  {DIM}{without_folder}{DIM:#}")?;
-        // What a create leaves at its default says nothing.
-        let mut change = (*change).clone();
-        if change.op == Op::Create {
-            let kind = change.kind;
-            change.after.retain(|path, value| {
-                path != kind.spec().key && !kind.field(path).is_some_and(|field| field.is_unset(value))
-            });
-        }
         change.details(&command.refs).iter().try_for_each(|detail| writeln!(out, "      {indent}{detail}"))?;
     }
     Ok(())

@@ -102,6 +102,9 @@ pub struct UndoArgs {
     /// Show the plan and write nothing, which is the default
     #[arg(long)]
     dry_run: bool,
+    /// Also take back calls whose undo opens a door
+    #[arg(long)]
+    actions: bool,
     #[command(flatten)]
     shared: Shared,
     #[command(flatten)]
@@ -121,8 +124,8 @@ pub fn replay(
     run(Request { apply, stub, actions, include_failed, ..Request::default() }, shared, writing, !dry_run)
 }
 
-pub fn undo(UndoArgs { apply, shared, writing, .. }: UndoArgs) -> Result<ExitCode> {
-    run(Request { job: Job::Undo, ..Request::default() }, shared, writing, apply)
+pub fn undo(UndoArgs { apply, actions, shared, writing, .. }: UndoArgs) -> Result<ExitCode> {
+    run(Request { job: Job::Undo, actions, ..Request::default() }, shared, writing, apply)
 }
 
 pub fn drift(DriftArgs { shared }: DriftArgs) -> Result<ExitCode> {
@@ -181,9 +184,12 @@ impl Session {
         let plans = self.plan().await?;
         let has_problems = !self.selection.problems.is_empty() || plans.iter().any(|plan| !plan.problems.is_empty());
         let has_writes = plans.iter().any(|plan| plan.writes().next().is_some());
-        // An empty snapshot or a mistyped id must not pass for a clean result.
-        let is_amiss =
-            self.selection.is_empty() && (self.request.job == Job::Drift || !self.request.filter.only.is_empty());
+        // An empty snapshot, or a mistyped id or name, must not pass for a clean result.
+        let Filter { only, from, client, tools, session, .. } = &self.request.filter;
+        let names_session = session.as_deref().is_some_and(|session| !matches!(session, "all" | "last"));
+        let names_something =
+            !only.is_empty() || !tools.is_empty() || from.is_some() || client.is_some() || names_session;
+        let is_amiss = self.selection.is_empty() && (self.request.job == Job::Drift || names_something);
         let is_failure = has_problems || is_amiss || (has_writes && self.request.job == Job::Drift);
         let printed = self.printer.plans(&self.selection, &plans, self.may_write);
         // A closed pipe must not turn a failure into a success, nor a run that never started into a finished one.

@@ -11,6 +11,9 @@ use serde_json::json;
 
 use crate::{Error, Result, error::refuse, storage};
 
+/// An error names all the objects of a kind if there are no more than this.
+const FEW: usize = 12;
+
 pub type Objects = Arc<Vec<Arc<Object>>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -177,6 +180,12 @@ impl Site {
         only(kind, name, objects.iter().filter(builtin))?.ok_or_else(|| {
             missing(match nearest(name, objects.iter().map(|object| object.title())) {
                 Some(near) => format!("Did you mean '{}'?", printable(near)),
+                None if (1..=FEW).contains(&objects.len()) => {
+                    format!(
+                        "There are: {}.",
+                        objects.iter().map(|one| printable(one.title())).collect::<Vec<_>>().join(", ")
+                    )
+                }
                 None => "List them to see the names.".into(),
             })
         })

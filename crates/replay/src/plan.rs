@@ -103,7 +103,7 @@ impl Plan {
     ) -> commands::Result<()> {
         self.unseal(engine, request, &mut calls);
         if request.job == Job::Undo {
-            calls = calls.into_iter().rev().filter_map(|call| self.invert(call)).collect();
+            calls = calls.into_iter().rev().filter_map(|call| self.invert(request, call)).collect();
         }
         let mut swaps = Swaps::resolve(&request.swaps, site, &calls).await;
         swaps.apply(&mut calls);
@@ -139,14 +139,14 @@ impl Plan {
         }
     }
 
-    fn invert(&mut self, mut call: Call) -> Option<Call> {
+    fn invert(&mut self, request: &Request, mut call: Call) -> Option<Call> {
         if call.record.v == 0 {
             self.problems.push(call.refusal("this line is another tool's, and holds no earlier values to go back to."));
             return None;
         }
         let Restate { changes, refs, .. } = Restate::inverse_of(call.record.undoable(), call.record.refs.clone());
         (call.record.changes, call.record.refs, call.record.dry_run) = (changes, refs, false);
-        if call.is_action() {
+        if call.is_action() && !call.is_asked_for(request) {
             self.skip(Skip::OpensDoor);
             return None;
         }
@@ -242,7 +242,15 @@ impl Plan {
                     for mac in macs.iter().filter_map(|mac| mac.as_str()?.parse().ok()) {
                         absent.extend(site.by_mac(*kind, mac).await?.is_none().then(|| (*kind, mac.to_string())));
                     }
+                    let listed = macs.len();
                     macs.retain(|mac| !absent.iter().any(|(_, absent)| mac == absent));
+                    if request.skip_missing && macs.len() < listed {
+                        let (place, label, key, kept) =
+                            (&call.place, change.kind.label(), printable(&change.key), macs.len());
+                        self.warnings.push(format!(
+                            "{place}: {label} '{key}' gets {kept} of its {listed} devices, as the target lacks the rest. --map names others."
+                        ));
+                    }
                 }
             }
             for (kind, mac) in absent.into_iter().filter(|absent| reported.insert(absent.clone())) {

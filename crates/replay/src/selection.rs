@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use audit::{Entry, Filter, Integrity, KindFilter, PassedOver, Place, Reader, Record, Source, short_id};
 use commands::{Effect, Tool};
-use model::{Change, Op, Outcome, Secret};
+use model::{Change, Lifecycle, Op, Outcome, Secret};
 use serde::Serialize;
 
 use crate::{CLIENT_ID, Cause, Error, Job, Problem, Request, previews, snapshot};
@@ -46,7 +46,7 @@ impl Skip {
             Self::Missing => "about something that the target lacks",
             Self::Previewed => "only previewed (--apply counts them)",
             Self::NothingToUndo => "with nothing to undo",
-            Self::OpensDoor => "whose undo would open a door",
+            Self::OpensDoor => "whose undo would open a door (--actions allows that)",
         }
     }
 }
@@ -223,18 +223,24 @@ fn own_records(reader: &Reader) -> Result<HashSet<String>, Error> {
     Ok(own.iter().filter(has_source).map(|(id, _)| id.clone()).collect())
 }
 
-/// Keeps the parts of the changes that `--kind` picks. A create or delete is picked whole.
+/// Keeps the parts of the changes that `--kind` picks. To name a field is never to ask for a create or a delete.
 pub(crate) fn narrow(changes: &mut Vec<Change>, kinds: &[KindFilter]) {
     if kinds.is_empty() {
         return;
     }
     changes.retain_mut(|change| {
         let covering: Vec<_> = kinds.iter().filter(|kind| kind.covers(change)).collect();
-        if change.op == Op::Update {
-            for values in [&mut change.before, &mut change.after] {
-                values.retain(|path, _| covering.iter().any(|kind| kind.covers_path(path)));
-            }
+        if covering.iter().any(|kind| kind.field.is_none()) {
+            return true;
         }
-        !covering.is_empty()
+        // A client's first setting is logged as its creation.
+        let spec = change.kind.spec();
+        let is_first_setting = change.op == Op::Create && spec.lifecycle == Lifecycle::Implicit;
+        for values in [&mut change.before, &mut change.after] {
+            values.retain(|path, _| {
+                (is_first_setting && path == spec.key) || covering.iter().any(|kind| kind.covers_path(path))
+            });
+        }
+        !covering.is_empty() && (change.op == Op::Update || is_first_setting)
     });
 }

@@ -1,8 +1,8 @@
-//! Policies, legacy rules, groups and forwards: selectors that must take effect, shadowing, and what opens the WAN.
+//! Policies, legacy rules, groups and forwards: selectors that must take effect, and what opens the WAN.
 
 use std::ops::RangeInclusive;
 
-use model::{Field, Kind, Module, Object, Ty, port_ranges};
+use model::{Kind, Module, Object, Ty, port_ranges};
 use serde_json::Value;
 
 use super::{Draft, Edit, Role, is_empty, zone_of};
@@ -169,52 +169,6 @@ pub(super) async fn keep_place(planner: &mut Planner<'_>, policy: &Object) -> Re
     planner.keep(order, "policy_ids").await
 }
 
-/// Warns when a policy or rule that runs earlier takes all the traffic that this one is for.
-pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -> Result<()> {
-    if !matches!(rule.kind, Kind::FirewallPolicy | Kind::FirewallRule) {
-        return Ok(());
-    }
-    let all = planner.site.all(rule.kind).await?;
-    let place = all.iter().position(|other| other.id == rule.id).unwrap_or(0);
-    let runs_earlier = |(at, other): &(usize, &std::sync::Arc<Object>)| match rule.kind {
-        Kind::FirewallRule => other.get("rule_index").as_i64() < rule.get("rule_index").as_i64(),
-        _ => *at < place && !other.is_generated(),
-    };
-    if let Some((_, earlier)) = all.iter().enumerate().filter(runs_earlier).find(|(_, other)| covers(other, rule)) {
-        let (earlier, rule) = (earlier.subject(), rule.subject());
-        planner.warn(format!(
-            "{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."
-        ));
-    }
-    Ok(())
-}
-
-fn covers(earlier: &Object, later: &Object) -> bool {
-    let narrows = |field: &&Field| field.selector || field.name == "connection_state_type" || field.name == "schedule";
-    let includes = |field: &Field| match (earlier.get(field.name), later.get(field.name)) {
-        (wide, _) if field.is_unset(&wide) => true,
-        (Value::Array(wide), Value::Array(narrow)) => !narrow.is_empty() && narrow.iter().all(|one| wide.contains(one)),
-        (wide, narrow) => field.same(&wide, &narrow),
-    };
-    // A rule for new connections takes a later rule's traffic too: what never opens has no other packets.
-    let opens = |rule: &Object| rule.texts("connection_states").contains(&"NEW".into()) || rule.has("state_new", true);
-    let has_states =
-        ["state_established", "state_related", "state_invalid"].iter().any(|state| earlier.has(state, true));
-    let spec = earlier.kind.spec();
-    earlier.has("enabled", true)
-        && (opens(earlier) || !has_states)
-        && spec.within.iter().all(|path| earlier.has(path, later.get(path)))
-        && !spec.fields.iter().any(|field| {
-            ["match_opposite", "match_excepted"].iter().any(|word| field.name.contains(word))
-                && earlier.has(field.name, true)
-        })
-        && spec
-            .fields
-            .iter()
-            .filter(narrows)
-            .all(|field| includes(field) || (field.name.starts_with("conn") && opens(earlier)))
-}
-
 pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     let is_v6 = |ruleset: Value| ruleset.as_str().is_some_and(|ruleset| ruleset.contains("v6"));
     let for_v6 = is_v6(draft.get("ruleset"));
@@ -247,6 +201,18 @@ pub(super) async fn prepare_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> 
     let (rule, ruleset) = (edit.after, edit.after.text("ruleset"));
     if edit.touches(&["rule_index", "ruleset"]) {
         let rules = planner.site.all(Kind::FirewallRule).await?;
+        // Versions that number from 20000 refuse the short indexes.
+        let index = |rule: &Object| rule.get("rule_index").as_i64().unwrap_or_default();
+        let is_long = |rule: &Object| matches!(index(rule), 20_000..30_000 | 40_000..50_000);
+        let takes_short = rules.is_empty() || !rules.iter().all(|other| is_long(other));
+        if !(is_long(rule) || takes_short && matches!(index(rule), 2000..3000 | 4000..5000)) {
+            let first =
+                if takes_short { "2000 to 2999 or, on newer versions, 20000 to 29999" } else { "20000 to 29999" };
+            refuse!(
+                "`rule_index` {} is out of range. Give {first}, renumbering other rules to make room.",
+                index(rule)
+            );
+        }
         let same_place = |other: &Object| ["ruleset", "rule_index"].iter().all(|path| other.has(path, rule.get(path)));
         if let Some(other) = rules.iter().find(|other| other.id != rule.id && same_place(other)) {
             refuse!("`rule_index` {} is taken by {}. Choose another.", rule.get("rule_index"), other.subject());

@@ -7,6 +7,7 @@ mod hardware;
 mod networks;
 mod preference;
 mod routing;
+mod shadowing;
 mod wlans;
 mod zones;
 
@@ -16,11 +17,11 @@ use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
 pub(crate) use doors::require_hub;
-pub(crate) use firewall::warn_if_shadowed;
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
 pub(crate) use preference::{accompany, spare_later_settings};
+pub(crate) use shadowing::warn_if_shadowed;
 pub(crate) use zones::{Role, zone_of, zone_with_role};
 pub use zones::{follows_by_itself, show_zone_effects};
 

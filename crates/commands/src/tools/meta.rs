@@ -66,6 +66,8 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("lease", &["reservation", "reserve"]),
     ("restart", &["reboot"]),
     ("upgrade", &["firmware"]),
+    ("references", &["everywhere", "mentions", "uses"]),
+    ("search audit", &["outage", "incident", "history", "who", "happened"]),
 ];
 
 /// The lower-case words of a text, without plural endings.
