@@ -14,23 +14,34 @@ impl FromStr for Mac {
     type Err = InvalidMac;
 
     fn from_str(text: &str) -> Result<Self, InvalidMac> {
-        let groups: Vec<&str> = text.trim().splitn(7, [':', '-', '.']).collect();
-        let well_formed = matches!(groups.len(), 1 | 3 | 6)
-            && groups
-                .iter()
-                .all(|group| group.len() * groups.len() == 12 && group.bytes().all(|b| b.is_ascii_hexdigit()));
-        if !well_formed {
-            return Err(InvalidMac);
+        let text = text.trim().as_bytes();
+        let group = match text.len() {
+            12 => 12,
+            14 => 4,
+            17 => 2,
+            _ => return Err(InvalidMac),
+        };
+        let mut number = 0_u64;
+        for (digits, separator) in text.chunks(group + 1).map(|chunk| chunk.split_at(group)) {
+            if !matches!(separator, [] | [b':' | b'-' | b'.']) {
+                return Err(InvalidMac);
+            }
+            for digit in digits {
+                number = number << 4 | u64::from(char::from(*digit).to_digit(16).ok_or(InvalidMac)?);
+            }
         }
-        let [_, _, bytes @ ..] = u64::from_str_radix(&groups.concat(), 16).map_err(|_| InvalidMac)?.to_be_bytes();
+        let [_, _, bytes @ ..] = number.to_be_bytes();
         Ok(Self(bytes))
     }
 }
 
 impl fmt::Display for Mac {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [a, b, c, d, e, f] = self.0;
-        write!(out, "{a:02x}:{b:02x}:{c:02x}:{d:02x}:{e:02x}:{f:02x}")
+        let mut text = [b':'; 17];
+        for (pair, byte) in text.chunks_mut(3).zip(self.0) {
+            pair[..2].copy_from_slice(&[byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
+        }
+        out.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
     }
 }
 
