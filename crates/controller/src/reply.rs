@@ -124,7 +124,9 @@ impl std::fmt::Debug for Reply {
 
 /// Reports where parsing stopped and not serde's own message, which quotes values.
 fn parse<'a, S: DeserializeSeed<'a>>(body: &'a [u8], seed: S) -> Result<S::Value, Error> {
-    let mut json = serde_json::Deserializer::from_slice(body);
+    // Checking the encoding at once is faster than checking each name and string.
+    let text = str::from_utf8(body).map_err(|_| Error::Malformed("it is not JSON, as it is not UTF-8".into()))?;
+    let mut json = serde_json::Deserializer::from_str(text);
     seed.deserialize(&mut json).and_then(|value| json.end().map(|()| value)).map_err(|error| {
         let problem = match error.classify() {
             Category::Data => "an unexpected shape",

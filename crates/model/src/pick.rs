@@ -12,7 +12,19 @@ use crate::Field;
 
 /// The top-level members to keep. As a seed, it reads an array of objects in one pass.
 #[derive(Debug)]
-pub struct Picker(Vec<&'static str>);
+pub struct Picker {
+    names: Vec<&'static str>,
+    /// Whether a kept name has this `shape`, which rules out most others without a search.
+    shapes: Box<[bool; SHAPES]>,
+}
+
+const SHAPES: usize = 32 * 32;
+
+/// A name's length and first letter as one number.
+#[inline]
+fn shape(name: &str) -> usize {
+    (name.len() * 32 + usize::from(name.bytes().next().unwrap_or(0) % 32)) % SHAPES
+}
 
 /// One object's kept members, still as borrowed text.
 pub struct Picked<'a> {
@@ -25,7 +37,14 @@ impl Picker {
         let mut names: Vec<_> = names.into_iter().collect();
         names.sort_unstable();
         names.dedup();
-        Self(names)
+        let mut shapes = Box::new([false; SHAPES]);
+        names.iter().for_each(|name| shapes[shape(name)] = true);
+        Self { names, shapes }
+    }
+
+    #[inline]
+    fn place(&self, name: &str) -> Option<usize> {
+        self.shapes[shape(name)].then(|| self.names.iter().position(|kept| *kept == name))?
     }
 
     /// Keeps what these fields are read from.
@@ -40,7 +59,7 @@ impl Picker {
 
 impl<'a> Picked<'a> {
     fn parse<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
-        serde_json::from_str(self.members[self.picker.0.iter().position(|kept| *kept == name)?]?.get()).ok()
+        serde_json::from_str(self.members[self.picker.place(name)?]?.get()).ok()
     }
 
     /// A member that is a string.
@@ -56,7 +75,7 @@ impl<'a> Picked<'a> {
     /// The kept members as an object.
     pub fn to_value(&self) -> Value {
         let parsed = |member: &Option<&RawValue>| serde_json::from_str((*member)?.get()).ok();
-        let members = self.picker.0.iter().zip(&self.members);
+        let members = self.picker.names.iter().zip(&self.members);
         Value::Object(members.filter_map(|(name, member)| Some(((*name).to_owned(), parsed(member)?))).collect())
     }
 }
@@ -64,14 +83,14 @@ impl<'a> Picked<'a> {
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-/// Reads a member's name as its place among the kept ones. Most names are passed over, so they stay bytes.
+/// Reads a member's name as its place among the kept ones.
 struct Key<'a>(&'a Picker);
 
 impl<'de> DeserializeSeed<'de> for Key<'_> {
     type Value = Option<usize>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Option<usize>, D::Error> {
-        deserializer.deserialize_bytes(self)
+        deserializer.deserialize_str(self)
     }
 }
 
@@ -82,10 +101,9 @@ impl Visitor<'_> for Key<'_> {
         out.write_str("a member's name")
     }
 
-    fn visit_bytes<E>(self, name: &[u8]) -> Result<Option<usize>, E> {
-        // Comparing the first byte in line spares most calls to memcmp.
-        let is_it = |kept: &[u8]| kept.len() == name.len() && kept.first() == name.first() && kept == name;
-        Ok(self.0.0.iter().position(|kept| is_it(kept.as_bytes())))
+    #[inline]
+    fn visit_str<E>(self, name: &str) -> Result<Option<usize>, E> {
+        Ok(self.0.place(name))
     }
 }
 
@@ -107,7 +125,7 @@ impl<'a> Visitor<'a> for Row<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(self, mut object: M) -> Result<Picked<'a>, M::Error> {
-        let mut members = vec![None; self.0.0.len()];
+        let mut members = vec![None; self.0.names.len()];
         while let Some(place) = object.next_key_seed(Key(self.0))? {
             match place {
                 Some(index) => members[index] = Some(object.next_value()?),
