@@ -297,6 +297,27 @@ fn a_legacy_rule_is_checked_for_its_index_and_for_shadowing_by_address() {
 }
 
 #[test]
+fn a_policy_is_shadowed_only_by_one_that_takes_all_its_addresses_and_ports() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let to =
+        |address: &str, ports: &str| policy(json!({"destination_addresses": [address], "destination_ports": ports}));
+    let mut wide = to("192.0.2.0/25", "80,8000-8100");
+    (wide["name"], wide["action"]) = ("Wide".into(), "BLOCK".into());
+    client.apply("unifi_create_firewall_policy", wide);
+    for (address, ports, is_shadowed) in [
+        ("192.0.2.7", "8080", true),
+        ("192.0.2.7-192.0.2.127", "80,8000-8001", true),
+        ("192.0.2.7-192.0.2.128", "80", false),
+        ("192.0.2.0/24", "80", false),
+        ("192.0.2.7", "80,443", false),
+    ] {
+        let warnings = client.preview("unifi_create_firewall_policy", to(address, ports))["warnings"].to_string();
+        assert_eq!(warnings.contains("'Wide' runs first"), is_shadowed, "{address} {ports}: {warnings}");
+    }
+}
+
+#[test]
 fn a_forward_clashes_with_ports_however_the_controller_spells_them() {
     let console = console();
     console.edit("portforward", "Media Server", json!({"dst_port": "80, 443"}));

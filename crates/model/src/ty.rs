@@ -1,14 +1,11 @@
 //! Field types: how a value is read from a controller, checked from a caller, and compared.
 
-use std::{
-    collections::HashSet,
-    net::{IpAddr, Ipv4Addr},
-};
+use std::{collections::HashSet, net::Ipv4Addr};
 
 use ipnet::IpNet;
 use serde_json::{Map, Value, json};
 
-use crate::{Field, Kind, Mac, SCRUBBED, Timestamp, holds_marker, nearest, ports::is_ports, show};
+use crate::{Field, Kind, Mac, SCRUBBED, Timestamp, address_range, holds_marker, nearest, ranges::is_ports, show};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Ty {
@@ -61,11 +58,6 @@ fn boolean(value: &Value) -> Option<bool> {
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
-}
-
-fn is_address(text: &str) -> bool {
-    let ip = |text: &str| text.parse::<IpAddr>().is_ok();
-    ip(text) || text.parse::<IpNet>().is_ok() || text.split_once('-').is_some_and(|(from, to)| ip(from) && ip(to))
 }
 
 impl Ty {
@@ -146,7 +138,9 @@ impl Ty {
             }
             Self::Ipv4 => (valid(&|text| text.parse::<Ipv4Addr>().is_ok()), "an IPv4 address".into()),
             Self::Cidr => (valid(&|text| text.parse::<IpNet>().is_ok()), "a subnet such as 10.0.50.0/24".into()),
-            Self::Address => (valid(&is_address), "an IP address, a subnet or a range".into()),
+            Self::Address => {
+                (valid(&|text| address_range(text).is_some()), "an IP address, a subnet or a range".into())
+            }
             Self::Ports => {
                 let ports = text(given).map(|text| text.split(',').map(str::trim).collect::<Vec<_>>().join(","));
                 (ports.filter(|text| is_ports(text)).map(Value::from), "ports such as 443, 8000-8100 or 80,443".into())

@@ -1,8 +1,19 @@
-//! Ports as controllers write them: `80`, `80-90` or `80,443`.
+//! Addresses and ports as controllers write them.
 
-use std::ops::RangeInclusive;
+use std::{net::IpAddr, ops::RangeInclusive};
 
-/// The ranges in a controller's text, passing over any part that is not one.
+use ipnet::IpNet;
+
+/// What `10.0.0.7`, `10.0.0.0/24` or `10.0.0.7-10.0.0.9` spans.
+pub fn address_range(text: &str) -> Option<RangeInclusive<IpAddr>> {
+    if let Ok(subnet) = text.parse::<IpNet>() {
+        return Some(subnet.network()..=subnet.broadcast());
+    }
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    Some(low.parse().ok()?..=high.parse().ok()?)
+}
+
+/// The ranges in a text such as `80`, `80-90` or `80,443`, passing over any part that is not one.
 pub fn port_ranges(text: &str) -> impl Iterator<Item = RangeInclusive<u16>> {
     text.split(',').filter_map(|part| {
         let (low, high) = part.split_once('-').unwrap_or((part, part));
