@@ -60,6 +60,19 @@ fn what_is_already_so_sends_nothing() {
 }
 
 #[test]
+fn a_refused_adoption_may_have_worked() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    for code in ["CannotAdopt", "CanNotAdoptUnknownDevice"] {
+        let refusal = json!({"meta": {"rc": "error", "msg": format!("api.err.{code}")}, "data": []});
+        console.inject(Fault::on_write(1).does(Effect::Body(refusal.to_string())));
+        let answer = client.call("unifi_adopt_device", confirmed(json!({"device_id": "02:00:00:00:00:0a"})));
+        assert_eq!(answer["outcome"], "unknown", "{answer}");
+    }
+    assert_eq!(console.writes().len(), 2);
+}
+
+#[test]
 fn an_acknowledged_but_ignored_write_has_failed() {
     let console = console();
     let client = Home::new(&console).serve();

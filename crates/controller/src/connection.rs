@@ -122,12 +122,17 @@ impl Connection {
             session.absorb(&response);
         }
         Reply::judge(response, request, endpoint.credential.secret()).map_err(|error| match (&error, error.status()) {
-            (Error::Refused(_), Some(..500)) | (_, Some(400..500)) if error.code() != Some("CODE_SYSTEM_ERROR") => {
+            (Error::Refused(_), Some(..500)) | (_, Some(400..500)) if !is_inconclusive(&error) => {
                 WriteError::Refused(error)
             }
             _ => WriteError::Unknown(error),
         })
     }
+}
+
+/// Refusals that a controller also gives for a write that it has made.
+fn is_inconclusive(error: &Error) -> bool {
+    matches!(error.code(), Some("CODE_SYSTEM_ERROR" | "CannotAdopt" | "CanNotAdoptUnknownDevice"))
 }
 
 /// An unknown site is also a 401, and a stale CSRF token is a 403 with no code.
