@@ -187,6 +187,8 @@ impl FindReferences {
         let is_subject =
             |object: &Object| subject.as_ref().is_some_and(|it| it.kind == object.kind && it.id == object.id);
         let mut hits = needle.hits(objects());
+        let reserved = subject.as_deref().and_then(reserved_address);
+        hits.extend(reserved.into_iter().flat_map(|address| Needle::Address(address).hits(objects())));
         hits.retain(|hit| !is_subject(&hit.object));
         let is_plain_text = value.parse::<IpAddr>().is_err() && value.parse::<Mac>().is_err() && subject.is_none();
         if is_plain_text && hits.is_empty() {
@@ -220,6 +222,11 @@ fn handles(object: &Object) -> Vec<String> {
     let by_key = object.kind.is_keyed_by_mac() || object.kind == Kind::DnsRecord;
     let former = object.raw()["legacy_id"].as_str().map(str::to_owned);
     [Some(object.id.clone()), former, by_key.then(|| object.key.clone())].into_iter().flatten().collect()
+}
+
+/// Rules, forwards and DNS records know a client by the address that is reserved for it.
+fn reserved_address(client: &Object) -> Option<IpAddr> {
+    client.text("fixed_ip").parse().ok().filter(|_| is_in_force(client, "fixed_ip"))
 }
 
 fn object_named(lists: &[Objects], name: &str) -> Result<Option<Arc<Object>>> {
