@@ -120,6 +120,28 @@ fn a_step_in_doubt_stops_the_plan_and_rolls_nothing_back() {
 }
 
 #[test]
+fn a_value_that_cannot_be_unset_makes_a_rollback_partial() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    client.apply("unifi_create_vlan", json!({"name": "Lab", "vlan_id": 50, "purpose": "vlan-only"}));
+    let updates = json!({"purpose": "corporate", "ip_subnet": "10.50.0.0/24"});
+    let commands = json!([
+        {"tool": "create_user_group", "arguments": {"name": "Slow"}},
+        {"tool": "update_vlan", "arguments": {"network_id": "Lab", "updates": updates}},
+        {"tool": "rename_device", "arguments": {"device_id": "Office AP", "name": "Attic AP"}},
+    ]);
+    console.inject(Fault::on_path("PUT", "rest/device"));
+    let answer = client.call("unifi_batch", confirmed(json!({"commands": commands})));
+    assert_eq!(answer["outcome"], "partial", "{answer}");
+    assert!(answer["error"].as_str().unwrap().contains("no way to unset `ip_subnet` of network 'Lab'"), "{answer}");
+    let (held, reported) = (console.object("networkconf", "Lab").unwrap(), &answer["changes"][1]["after"]);
+    for (field, value) in [("purpose", "vlan-only"), ("ip_subnet", "10.50.0.1/24")] {
+        assert_eq!((&held[field], &reported[field]), (&json!(value), &json!(value)), "{answer}");
+    }
+    assert!(console.object("usergroup", "Slow").is_none());
+}
+
+#[test]
 fn no_deny_pattern_blocks_a_rollback() {
     let console = console();
     let before = console.portable_configuration();

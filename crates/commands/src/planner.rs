@@ -205,12 +205,9 @@ impl<'a> Planner<'a> {
         self.previews.find(identity.kind, &identity.key).inspect(|object| self.site.assume(object.clone()))
     }
 
-    /// A write that merges cannot unset a field that has no clearing value.
     fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
         let kind = object.kind;
-        let stuck = |path: &str| {
-            !storage::is_removable(kind, path) && kind.field(path).is_some_and(|field| field.clearing().is_none())
-        };
+        let stuck = |path: &str| storage::is_stuck(kind, path);
         values.retain(|path, value| {
             let held = object.get(path);
             if stuck(path) && value.is_null() {

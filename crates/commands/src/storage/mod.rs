@@ -18,4 +18,4 @@ pub use read::{is_cut_short, lags, read_again};
 pub(crate) use read::{mac_named, read_all, read_by_mac};
 pub use sites::{SiteRow, site_id, site_named, sites};
 pub(crate) use write::is_assigned;
-pub use write::{action_result, created_id, is_removable, stored_form, write_request};
+pub use write::{action_result, created_id, is_stuck, stored_form, write_request};

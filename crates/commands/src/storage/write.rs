@@ -14,9 +14,14 @@ pub(crate) fn is_assigned(member: &str) -> bool {
 }
 
 /// Whether a field can be left out again once it is set: only a write that replaces can do that.
-pub fn is_removable(kind: Kind, path: &str) -> bool {
+fn is_removable(kind: Kind, path: &str) -> bool {
     // A controller keeps a radio's members that a write leaves out.
     (path.contains('[') && !path.starts_with("radio_table")) || matches!(kind.spec().storage, Storage::V2(_))
+}
+
+/// Whether a field can never be unset again, as its write merges and it has no clearing value.
+pub fn is_stuck(kind: Kind, path: &str) -> bool {
+    !is_removable(kind, path) && kind.field(path).is_some_and(|field| field.clearing().is_none())
 }
 
 /// `base` is the object as it stands. For a create it is the deleted object that is being put back, if any.

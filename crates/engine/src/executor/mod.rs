@@ -91,9 +91,10 @@ impl<'a> Executor<'a> {
         let (mut undone, mut inverses): (Vec<_>, Vec<_>) =
             steps.iter_mut().rev().filter_map(|step| inverse(step).map(|inverse| (step, inverse))).unzip();
         let verdicts = self.carry_out(&mut inverses).await;
+        let mut leftovers = Vec::new();
         for (step, verdict) in undone.iter_mut().zip(&verdicts) {
             match verdict.result {
-                StepResult::Applied => step.change.result = Some(StepResult::RolledBack),
+                StepResult::Applied => leftovers.extend(mark_rolled_back(&mut step.change)),
                 StepResult::Unknown => step.change.result = Some(StepResult::Unknown),
                 _ => {}
             }
@@ -103,7 +104,11 @@ impl<'a> Executor<'a> {
                 format!("The rollback failed too: {problem} `partial` lists what stands; unifi_undo can try again.")
             }
             None if inverses.is_empty() => "Nothing was changed.".into(),
-            None => "The other steps were rolled back.".into(),
+            None if leftovers.is_empty() => "The other steps were rolled back.".into(),
+            None => format!(
+                "The other steps were rolled back, but the controller has no way to unset {}.",
+                leftovers.join(" or ")
+            ),
         }
     }
 
@@ -199,6 +204,18 @@ impl<'a> Executor<'a> {
         let again = storage::read_again(self.site, &base).await.map_err(Verdict::failed)?;
         again.map(Some).ok_or_else(|| Verdict::failed("it no longer exists. Preview the change again"))
     }
+}
+
+/// Notes that a change's inverse was applied. Returns the fields that it could not unset, and that so still stand.
+fn mark_rolled_back(change: &mut Change) -> Vec<String> {
+    let stays = |path: &str| change.before.get(path) == Some(&Value::Null) && storage::is_stuck(change.kind, path);
+    let left: Vec<_> = change.after.keys().filter(|path| stays(path)).cloned().collect();
+    change.result = Some(if left.is_empty() { StepResult::RolledBack } else { StepResult::Partial });
+    for (path, value) in change.after.iter_mut().filter(|(path, _)| !left.is_empty() && !left.contains(path)) {
+        let asked = std::mem::replace(value, change.before.get(path).cloned().unwrap_or_default());
+        change.asked.entry(path).or_insert(asked);
+    }
+    left.iter().map(|path| format!("`{path}` of {}", change.subject())).collect()
 }
 
 /// What went wrong first, if anything did.

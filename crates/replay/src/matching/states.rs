@@ -28,8 +28,7 @@ impl Matching<'_> {
     /// Whether the object holds a logged value, as far as can be told and as far as a write could make it so.
     pub(super) fn holds(&self, object: &Object, path: &str, logged: &Value) -> bool {
         let Some(field) = object.kind.field(path) else { return false };
-        let cannot_be_unset =
-            logged.is_null() && field.clearing().is_none() && !storage::is_removable(object.kind, path);
+        let cannot_be_unset = logged.is_null() && storage::is_stuck(object.kind, path);
         if field.derived || cannot_be_unset {
             return true;
         }
