@@ -46,6 +46,17 @@ fn a_marker_never_reaches_a_controller() {
 }
 
 #[test]
+fn a_conflict_over_a_secret_shows_neither_value() {
+    let pair = Pair::new();
+    pair.home.serve().apply("unifi_create_wlan", wlan("iot", "Servers"));
+    let mut theirs = confirmed(wlan("iot", "Servers"));
+    theirs["passphrase"] = "planted-other".into();
+    Home::new(&pair.b).serve().data("unifi_create_wlan", theirs);
+    let output = without_writes(&pair.b, || pair.carry(&["--secrets", "secrets.toml"])).exits(1);
+    assert!(!output.says("`x_passphrase` holds another value").text().contains("planted-"));
+}
+
+#[test]
 fn no_restart_or_unlock_is_repeated_unasked() {
     let pair = Pair::new();
     let client = pair.home.serve();

@@ -45,12 +45,12 @@ impl Matching<'_> {
             let unseen = values.iter().filter(|(path, _)| !seen.contains(path.as_str()));
             let describe = |(path, logged): (&String, &Value)| {
                 let expected = change.before.get(path).unwrap_or(logged);
-                format!(
-                    "`{}` is {}, not {}",
-                    printable(path),
-                    self.shown(object, path, object.get(path)),
-                    self.shown(object, path, expected.clone())
-                )
+                let [held, expected] =
+                    [object.get(path), expected.clone()].map(|value| self.shown(object, path, value));
+                match held == expected {
+                    true => format!("`{}` holds another value", printable(path)),
+                    false => format!("`{}` is {held}, not {expected}", printable(path)),
+                }
             };
             let differences: Vec<_> = unseen.take(4).map(describe).collect();
             let message = format!("{} {state}: {}.", thread.subject(), differences.join("; "));
