@@ -3,11 +3,10 @@
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
-use engine::{Effect, TOOLS, Tool};
+use commands::{Effect, Options, TOOLS, Tool};
 use model::Module;
 use serde_json::Value;
 
-const OPTIONS: [&str; 6] = ["controller", "site", "dry_run", "confirm", "reason", "plan"];
 const HEADING: &str = "\
 # Tools
 
@@ -39,8 +38,7 @@ fn row(tool: &Tool) -> String {
     let schema = tool.schema();
     let is_required =
         |name: &str| schema.get("required").and_then(Value::as_array).is_some_and(|all| all.contains(&name.into()));
-    let own =
-        schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| !OPTIONS.contains(&name.as_str()));
+    let own = schema["properties"].as_object().into_iter().flatten().filter(|(name, _)| !Options::is_name(name));
     let arguments: Vec<_> =
         own.map(|(name, _)| format!("`{name}{}`", if is_required(name) { "" } else { "?" })).collect();
     let effect = match tool.effect {

@@ -50,7 +50,8 @@ fn a_replaced_switch_is_matched_with_map() {
             .exits(1)
             .says("audit.jsonl:2: the target has no device 'Core Switch'");
         missing.says("--map '02:00:00:00:00:02=NEW'").says("1 problem");
-        pair.carry(&["--skip-missing"]).exits(0).says("2 about something that the target lacks");
+        let skipped = pair.carry(&["--skip-missing"]).exits(0).says("2 about something that the target lacks");
+        assert_eq!(skipped.text().matches("has no device 'Core Switch'").count(), 1);
         assert_eq!(pair.b.writes().len(), 1);
 
         pair.carry(&["--map", &map]).exits(0);

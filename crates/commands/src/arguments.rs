@@ -88,6 +88,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn is_name(name: &str) -> bool {
+        option_schemas(true).iter().any(|(option, _)| *option == name)
+    }
+
     pub(crate) fn take(arguments: &mut Members) -> Self {
         let mut text = |name| arguments.shift_remove(name).and_then(|value| value.as_str().map(str::to_owned));
         let (controller, site, reason, plan) = (text("controller"), text("site"), text("reason"), text("plan"));
@@ -120,16 +124,20 @@ impl Options {
     }
 }
 
-/// Adds the [`Options`]. They repeat in every tool, so the server's instructions explain them instead.
-pub(crate) fn with_options(mut schema: Members, writes: bool) -> Members {
+fn option_schemas(writes: bool) -> Vec<(&'static str, Value)> {
     let (text, flag) = (|| json!({"type": "string"}), || json!({"type": "boolean"}));
     let confirm = json!({"type": "boolean", "description": "true applies; else a preview"});
     let mut options = vec![("controller", text()), ("site", text())];
     if writes {
         options.extend([("dry_run", flag()), ("confirm", confirm), ("reason", text()), ("plan", text())]);
     }
+    options
+}
+
+/// Adds the [`Options`]. They repeat in every tool, so the server's instructions explain them instead.
+pub(crate) fn with_options(mut schema: Members, writes: bool) -> Members {
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.extend(options.into_iter().map(|(name, one)| (name.into(), one)));
+        properties.extend(option_schemas(writes).into_iter().map(|(name, one)| (name.into(), one)));
     }
     schema
 }

@@ -28,4 +28,7 @@ pub use rules::{follows_by_itself, is_local, show_zone_effects};
 pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};
-pub use tools::meta::{FindTools, Undo};
+pub use tools::{
+    composites::{GROUP_STEP, RULE_STEP},
+    meta::{FindTools, Undo},
+};

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use model::{Identity, Kind, Object, Op, is_placeholder, lock};
+use model::{Identity, Kind, Object, Op, is_placeholder, lock, placeholder};
 
 use crate::Plan;
 
@@ -59,8 +59,8 @@ impl Previews {
         }
         let kind = identity.kind.to_string().replace('_', "-");
         match *self.memory().issued.entry(identity.kind).and_modify(|count| *count += 1).or_insert(1) {
-            1 => format!("<dry-run-{kind}-id>"),
-            count => format!("<dry-run-{kind}-{count}-id>"),
+            1 => placeholder(&format!("{kind}-id")),
+            count => placeholder(&format!("{kind}-{count}-id")),
         }
     }
 

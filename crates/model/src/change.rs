@@ -116,6 +116,11 @@ impl Change {
         Self { op, kind, id, key, name: None, action: None, step: None, before, after, asked, result: None }
     }
 
+    /// Whether this is the create of a composite's step of this name, in a batch or not.
+    pub fn creates_step(&self, name: &str) -> bool {
+        self.op == Op::Create && self.step.as_deref().and_then(|step| step.rsplit('.').next()) == Some(name)
+    }
+
     /// Whether the controller is known to hold this change.
     pub fn stands(&self) -> bool {
         matches!(self.result, Some(StepResult::Applied | StepResult::Partial))
@@ -216,9 +221,20 @@ impl Change {
     }
 }
 
-/// Whether an id stands for an object that a preview would create.
+const PLACEHOLDER_START: &str = "<dry-run-";
+
+/// The id of an object that a preview would create.
+pub fn placeholder(label: &str) -> String {
+    format!("{PLACEHOLDER_START}{label}>")
+}
+
 pub fn is_placeholder(id: &str) -> bool {
-    id.starts_with("<dry-run-")
+    id.starts_with(PLACEHOLDER_START)
+}
+
+/// Whether an id is a placeholder or is made from one, as a policy order's is from its zones' ids.
+pub fn holds_placeholder(id: &str) -> bool {
+    id.contains(PLACEHOLDER_START)
 }
 
 /// The identities under other ids.

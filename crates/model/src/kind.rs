@@ -178,7 +178,7 @@ impl Kind {
         self.spec().label
     }
 
-    pub(crate) fn subject(self, name: &str) -> String {
+    pub fn subject(self, name: &str) -> String {
         format!("{} '{}'", self.label(), printable(name))
     }
 

@@ -18,7 +18,10 @@ mod timestamp;
 mod ty;
 
 pub use action::{Action, ActionRoute, Subject};
-pub use change::{Change, Fields, Identities, Identity, Op, StepResult, is_placeholder, replace_ids, with_ids};
+pub use change::{
+    Change, Fields, Identities, Identity, Op, StepResult, holds_placeholder, is_placeholder, placeholder, replace_ids,
+    with_ids,
+};
 pub use field::{Field, Needs, PREFERENCE, Switch, put, view};
 pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage, split_keyed};
 pub use mac::{InvalidMac, Mac};

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use audit::{Place, Source};
 use commands::{Restate, Site};
 use engine::Engine;
-use model::{Change, Identities, Kind, Op, Outcome, Ty, printable, with_ids};
+use model::{Change, Identities, Kind, Op, Outcome, Ty, holds_placeholder, printable, with_ids};
 use serde_json::{Value, json};
 
 use crate::{
     Assumed, Cause, Destination, Error, Job, Problem, Request, Selection, Skip, assumed, destination,
     matching::Matching,
+    problem::passing_over,
     rehearsal::{Rehearsal, Rehearsed},
     secrets::STAND_IN,
     selection::{Call, narrow},
@@ -184,7 +185,10 @@ impl Plan {
 
     fn report_untranscribed(&mut self, request: &Request, call: &Call, error: commands::Error) {
         let problem = match error {
-            commands::Error::Missing { .. } if request.skip_missing => return self.skip(Skip::Missing),
+            commands::Error::Missing { kind, name, .. } if request.skip_missing => {
+                self.warnings.push(passing_over(&call.place, &kind.subject(&name)));
+                return self.skip(Skip::Missing);
+            }
             commands::Error::Missing { kind, name, .. } => {
                 let (label, name) = (kind.label(), printable(&name).into_owned());
                 let message = match is_id(&name) {
@@ -341,8 +345,7 @@ fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applie
     let Call { record, place, .. } = &calls[sources[0]];
     let mut changes: Vec<_> = plan.changes().cloned().collect();
     // The engine gives out the same placeholders, and must not take these for its own.
-    let planned =
-        plan.refs.keys().filter(|id| id.contains("<dry-run-")).map(|id| (id.clone(), format!("planned {id}")));
+    let planned = plan.refs.keys().filter(|id| holds_placeholder(id)).map(|id| (id.clone(), format!("planned {id}")));
     let ids: HashMap<_, _> = planned.collect();
     changes.iter_mut().for_each(|change| change.replace_ids(&ids));
     let refs = with_ids(plan.refs, &ids);

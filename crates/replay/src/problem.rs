@@ -46,3 +46,8 @@ impl fmt::Display for Problem {
         write!(out, "{} {}", self.message, self.remedy)
     }
 }
+
+/// The warning that takes the place of a missing object's problem under `--skip-missing`.
+pub(crate) fn passing_over(place: &audit::Place, subject: &str) -> String {
+    format!("{place}: the target has no {subject}, so whatever needs it is passed over.")
+}

@@ -8,13 +8,14 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, Planner, Previews, Site, show_zone_effects};
+use commands::{Error, GROUP_STEP, Planner, Previews, Site, show_zone_effects};
 use model::{Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
 use crate::{
     Cause, Job, Problem, Request,
     matching::{Matching, Standing, is_rule_of_composite},
+    problem::passing_over,
     secrets::{STAND_IN, is_opaque, keep_held},
     selection::Call,
     snapshot,
@@ -53,6 +54,8 @@ pub(crate) struct Rehearsal<'a> {
     /// Whether a create of each thread has yet to be planned.
     awaits_create: Vec<bool>,
     waiting: BTreeMap<usize, (Step, Hold)>,
+    /// The missing objects that a warning has named.
+    reported: BTreeSet<usize>,
     pub rehearsed: Vec<Rehearsed>,
     pub problems: Vec<Problem>,
     pub warnings: Vec<String>,
@@ -73,7 +76,7 @@ impl<'a> Rehearsal<'a> {
         let Matching { standings, remaining, problems, ids, .. } = matching;
         let awaits_create =
             remaining.iter().map(|steps| steps.iter().any(|step| step.change.op == Op::Create)).collect();
-        let (previews, waiting, rehearsed, warnings, passed_over, missing_secrets) = Default::default();
+        let (previews, waiting, reported, rehearsed, warnings, passed_over, missing_secrets) = Default::default();
         let mut this = Self {
             story,
             calls,
@@ -84,6 +87,7 @@ impl<'a> Rehearsal<'a> {
             ids,
             awaits_create,
             waiting,
+            reported,
             rehearsed,
             problems,
             warnings,
@@ -165,7 +169,11 @@ impl<'a> Rehearsal<'a> {
                 true => format!("{subject} is not restored: add it on the controller, then run this again."),
                 false => format!("{subject} is not restored, as it needs {needed}."),
             });
-        } else if !self.request.skip_missing && !matches!(self.standings[needed], Standing::Lost) {
+        } else if self.request.skip_missing {
+            if self.reported.insert(needed) {
+                self.warnings.push(passing_over(&call.place, &thread.subject()));
+            }
+        } else if !matches!(self.standings[needed], Standing::Lost) {
             let key = printable(&thread.identities[0].key);
             let remedy = format!("--map '{key}=NEW' puts another in its place; --skip-missing passes over it.");
             self.problems.push(call.problem(
@@ -341,10 +349,8 @@ impl<'a> Rehearsal<'a> {
         });
     }
 
-    /// Whether this is the address group of a composite's legacy rule, of which a site with zones has no need.
     async fn serves_other_generation(&self, step: &Step) -> bool {
-        let is_group = step.change.step.as_deref().and_then(|name| name.rsplit('.').next()) == Some("group");
-        is_group && step.change.op == Op::Create && self.site.check_generation(Kind::FirewallRule).await.is_err()
+        step.change.creates_step(GROUP_STEP) && self.site.check_generation(Kind::FirewallRule).await.is_err()
     }
 
     /// Plans a composite's rules again from its arguments.

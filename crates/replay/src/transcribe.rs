@@ -7,7 +7,7 @@ use std::{
 
 use audit::Record;
 use commands::{Command, Error, Planner, Previews, Site, Tool, Write};
-use model::{Fields, Identities, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, replace_ids, with_ids};
+use model::{Fields, Identities, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, placeholder, replace_ids, with_ids};
 use serde_json::Value;
 
 use crate::{secrets::STAND_IN, swaps::visit_texts};
@@ -118,7 +118,7 @@ impl Transcriber {
         let is_known_by_name = kind.spec().key == "name" && !is_id(name) && name.parse::<Mac>().is_err();
         let can_wait = is_known_by_name && (record.v > 0 || record.tool.contains("_delete_"));
         if can_wait {
-            self.site.assume(Arc::new(model::Object::planned(kind, &format!("<dry-run-{kind}/{name}>"), &named)));
+            self.site.assume(Arc::new(model::Object::planned(kind, &placeholder(&format!("{kind}/{name}")), &named)));
         }
         can_wait
     }
@@ -134,7 +134,7 @@ fn restore_ids(record: &mut Record, logged: &Identities) {
         if let Some((_, known)) = namesake.filter(|_| identity.within.values().any(Value::is_null)) {
             identity.clone_from(known);
         }
-        ids.insert(id.clone(), namesake.map_or_else(|| format!("<dry-run-{id}>"), |(id, _)| id.clone()));
+        ids.insert(id.clone(), namesake.map_or_else(|| placeholder(id), |(id, _)| id.clone()));
     }
     for change in &mut record.changes {
         change.replace_ids(&ids);

@@ -17,6 +17,11 @@ use crate::{
 /// The most ports of one service, each of which may become a forward.
 const MAX_PORTS: usize = 32;
 
+/// The steps that are planned differently for each firewall generation.
+pub const RULE_STEP: &str = "rule";
+/// The address group of a legacy rule, of which a site with zones has no need.
+pub const GROUP_STEP: &str = "group";
+
 /// Plans one step from values by field path.
 async fn create(planner: &mut Planner<'_>, step: &str, kind: Kind, given: Value) -> Result<Arc<Object>> {
     planner.step(step);
@@ -138,7 +143,7 @@ async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: 
             "destination.zone_id": zone.id,
             "connection_states": ["NEW", "INVALID"],
         });
-        create(planner, "rule", Kind::FirewallPolicy, policy).await?;
+        create(planner, RULE_STEP, Kind::FirewallPolicy, policy).await?;
     }
     Ok(())
 }
@@ -152,7 +157,7 @@ async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object, name: &str
         None => {
             let group =
                 json!({"name": "All private addresses", "group_type": "address-group", "group_members": PRIVATE});
-            create(planner, "group", Kind::FirewallGroup, group).await?
+            create(planner, GROUP_STEP, Kind::FirewallGroup, group).await?
         }
     };
     let rule = json!({
@@ -164,7 +169,7 @@ async fn isolate_by_rule(planner: &mut Planner<'_>, network: &Object, name: &str
         "state_new": true,
         "state_invalid": true,
     });
-    create(planner, "rule", Kind::FirewallRule, rule).await.map(drop)
+    create(planner, RULE_STEP, Kind::FirewallRule, rule).await.map(drop)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -245,10 +250,10 @@ impl ProvisionHomelabService {
                 "destination.ips": [ip],
                 "destination.port": list,
             });
-            create(planner, "rule", Kind::FirewallPolicy, policy).await?;
+            create(planner, RULE_STEP, Kind::FirewallPolicy, policy).await?;
         } else {
             let rule = json!({"name": title, "ruleset": "LAN_IN", "action": "accept", "protocol": "tcp", "dst_address": ip, "dst_port": list});
-            create(planner, "rule", Kind::FirewallRule, rule).await?;
+            create(planner, RULE_STEP, Kind::FirewallRule, rule).await?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use commands::{Site, storage};
-use model::{Change, Fields, Object, Op, StepResult, show};
+use model::{Change, Fields, Object, Op, StepResult, placeholder, show};
 use tokio::time::Instant;
 
 /// When a read-back looks, in milliseconds after the write. Hardware shows a write one or two seconds late.
@@ -58,7 +58,8 @@ pub(super) struct Sent {
 impl Sent {
     pub fn new(change: Change, base: Option<Arc<Object>>, made: Option<String>, doubt: Option<String>) -> Self {
         // Without an id from the controller, a new object is looked for by its identity.
-        let new = || Arc::new(Object::planned(change.kind, made.as_deref().unwrap_or("<dry-run-id>"), &change.after));
+        let id = made.unwrap_or_else(|| placeholder("id"));
+        let new = || Arc::new(Object::planned(change.kind, &id, &change.after));
         let subject = base.filter(|_| change.op != Op::Create).unwrap_or_else(new);
         Self { change, subject, doubt, at: Instant::now() }
     }

@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, Site};
+use commands::{Error, RULE_STEP, Site};
 use futures::future::try_join_all;
 use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable};
 use serde_json::Value;
@@ -242,10 +242,8 @@ impl<'a> Matching<'a> {
     }
 }
 
-/// Whether a step is one of those that a composite plans differently for each firewall generation.
 pub(crate) fn is_rule_of_composite(step: &Step) -> bool {
-    let name = step.change.step.as_deref().and_then(|name| name.rsplit('.').next());
-    step.change.op == Op::Create && name == Some("rule")
+    step.change.creates_step(RULE_STEP)
 }
 
 /// Removes the references that fail the test: from a list, or by unsetting the field.

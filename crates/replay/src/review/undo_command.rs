@@ -50,6 +50,6 @@ impl Undoable {
 
 /// One word to a POSIX shell.
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", printable(word).replace('\'', r"'\''")) }
+    // Quoting fails only on a NUL, which `printable` has replaced.
+    shlex::try_quote(&printable(word)).unwrap_or_default().into_owned()
 }

@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 use audit::Source;
 use commands::references;
 use model::{
-    Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, is_placeholder, printable, replace_ids,
+    Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder, printable,
+    replace_ids,
 };
 use serde_json::Value;
 
@@ -272,7 +273,7 @@ impl Story {
 
     /// Placeholders repeat from session to session, so only their identities count.
     fn note_id(&mut self, thread: usize, id: &str) {
-        if !id.contains("<dry-run-") {
+        if !holds_placeholder(id) {
             self.by_id.insert((self.threads[thread].kind, id.into()), thread);
             self.threads[thread].ids.push(id.into());
         }
