@@ -4,6 +4,23 @@ use simulator::{Effect, Options};
 use super::{Rig, row, table};
 
 #[test]
+fn a_page_of_devices_is_read_without_the_others() {
+    let rig = Rig::new();
+    let all = rig.data("list_devices", json!({}))["items"].take();
+    let whole_list = rig.console.stats().bytes_sent;
+    let page = rig.data("list_devices", json!({"offset": 4, "limit": 2}));
+    assert_eq!(row(&page, "items total next_offset"), json!([[all[4], all[5]], 10, 6]));
+    assert!(rig.console.stats().bytes_sent - whole_list < whole_list / 3);
+    assert_eq!(row(&rig.data("list_devices", json!({"offset": 10})), "items total"), json!([[], 10]));
+
+    let none = Effect::Body(json!({"meta": {"rc": "ok"}, "data": []}).to_string());
+    for (method, path, effect) in [("POST", "stat/device", none), ("GET", "device-basic", Effect::Status(404))] {
+        rig.always(method, path, effect);
+        assert_eq!(rig.data("list_devices", json!({"offset": 4, "limit": 2})), page, "{method} {path}");
+    }
+}
+
+#[test]
 fn one_odd_field_is_null_and_the_list_still_comes() {
     let rig = Rig::new();
     rig.serve_rows(

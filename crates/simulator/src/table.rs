@@ -14,6 +14,8 @@ struct Row {
     stored: Arc<str>,
     /// What reads see, which trails `stored` while a write lags.
     shown: Arc<str>,
+    /// The few members of `shown` that a slim list has, once one has been asked for.
+    slim: Option<Arc<str>>,
 }
 
 #[derive(Clone, Default)]
@@ -66,7 +68,7 @@ impl Table {
             }
             _ => {
                 self.lagging.retain(|(_, lagging, _)| *lagging != place);
-                self.rows.insert(place, Row { shown: stored.clone(), stored });
+                self.rows.insert(place, Row { shown: stored.clone(), stored, slim: None });
                 self.listing = None;
             }
         }
@@ -92,11 +94,18 @@ impl Table {
         self.listing.get_or_insert_with(|| envelope(self.rows.values().take(limit).map(|row| &*row.shown))).clone()
     }
 
+    /// Only these members of each row. A table has one such choice for all its reads.
+    pub fn slim_listing(&mut self, members: &str) -> Bytes {
+        self.catch_up();
+        let slim = |shown: &str| parse(shown).pick(members).to_string().into();
+        envelope(self.rows.values_mut().map(|row| &**row.slim.get_or_insert_with(|| slim(&row.shown))))
+    }
+
     fn catch_up(&mut self) {
         let now = Instant::now();
         while let Some((_, place, json)) = self.lagging.pop_front_if(|(due, ..)| *due <= now) {
             if let Some(row) = self.rows.get_mut(&place) {
-                row.shown = json;
+                (row.shown, row.slim) = (json, None);
                 self.listing = None;
             }
         }

@@ -78,7 +78,7 @@ fn stat(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
         ["device"] => Ok(devices::list(site, request.body.list("macs"))),
         ["device", mac] => by_mac(site, "device", mac, "UnknownDevice"),
         ["device-basic"] => {
-            Ok(Reply::rows(site.all("device").map(|device| device.pick("mac state adopted disabled type model name"))))
+            Ok(Reply::json_text(site.table("device").slim_listing("mac state adopted disabled type model name")))
         }
         ["sta"] => Ok(Reply::json_text(site.table("sta").listing(usize::MAX))),
         ["sta", mac] => by_mac(site, "sta", mac, "UnknownStation"),

@@ -1,10 +1,12 @@
 //! Gateways, switches and access points.
 
-use model::{Field as F, Kind, Paging, Ty, view};
+use controller::Request;
+use model::{Field as F, Kind, Mac, Page, Paging, Picked, Ty, view};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::rows::{Listing, view_each, with};
+use super::rows::{Listing, if_supported, mac_of, view_each, with};
 use crate::{Data, Result, Site};
 
 pub(super) const DEVICE: &[F] = &[
@@ -88,9 +90,36 @@ pub struct ListDevices {
 
 impl ListDevices {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
+        if let Some(page) = self.page_alone(site).await? {
+            return Ok(page.into());
+        }
         let devices = Listing::legacy(site, "stat/device", &[DEVICE]).await?;
-        Ok(self.paging.page(devices.sorted()?, |row| view(DEVICE, &row.to_value())).into())
+        Ok(self.paging.page(devices.sorted()?, listed).into())
     }
+
+    /// On a site with more than a page of devices, the slim list tells which few to read whole.
+    async fn page_alone(&self, site: &Site) -> Result<Option<Value>> {
+        let Some(slim) = if_supported(Listing::legacy(site, "stat/device-basic", &[DEVICE]).await)? else {
+            return Ok(None);
+        };
+        let macs: Vec<_> = slim.sorted()?.iter().map(mac_of).collect();
+        let ((offset, limit), total) = (self.paging.window(), macs.len());
+        let wanted: Vec<_> = macs.into_iter().skip(offset).take(limit).collect();
+        if wanted.is_empty() || wanted.len() == total {
+            return Ok(None);
+        }
+        let texts: Vec<_> = wanted.iter().flatten().map(Mac::to_string).collect();
+        let request = Request::post(site.legacy(), "stat/device").json(json!({"macs": texts}));
+        let devices = Listing::fetch(site, request, &[DEVICE]).await?;
+        let rows = devices.sorted()?;
+        // A device may have gone between the two reads.
+        let is_as_asked = rows.iter().map(mac_of).eq(wanted);
+        Ok(is_as_asked.then(|| Page { total, offset, limit }.holding(rows.into_iter().map(listed).collect())))
+    }
+}
+
+fn listed(row: Picked<'_>) -> Value {
+    view(DEVICE, &row.to_value())
 }
 
 #[derive(Deserialize, JsonSchema)]
