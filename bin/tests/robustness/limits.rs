@@ -81,6 +81,13 @@ fn a_call_past_those_in_flight_is_refused_at_once() {
 }
 
 #[test]
+fn a_replay_of_too_many_calls_is_refused_before_it_is_planned() {
+    let home = Home::empty();
+    home.write("long", "{\"tool\":\"rename_device\",\"args\":{},\"success\":true}\n".repeat(100_001));
+    home.replay(&["long", "--stub"]).exits(2).says("over 100000 calls");
+}
+
+#[test]
 fn a_gzip_bomb_is_not_read_to_its_end() {
     let mut member = GzEncoder::new(Vec::new(), Compression::best());
     member.write_all(format!("{}\n", "x".repeat(9999)).repeat(50).as_bytes()).unwrap();

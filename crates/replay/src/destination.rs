@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use audit::Record;
+use audit::{Place, Record};
 use commands::{Site, storage};
 use engine::Engine;
 use model::printable;
@@ -123,13 +123,12 @@ impl Destination {
         Ok(site)
     }
 
-    /// Call it once the site has been read, which shows whether it is simulated.
-    pub(crate) fn check_stub_records(&self, site: &Site, request: &Request, calls: &[Call]) -> Result<(), Error> {
-        let is_guarded = request.controller.is_none() && !site.reader().simulated();
-        match calls.iter().find(|call| is_guarded && call.record.stub_mode) {
-            Some(call) => usage(format!(
-                "{} was made on a simulator, and {self} is not one; give --controller {} if you mean that",
-                call.place, self.controller
+    /// `place` is that of a record from a simulator. Only once the site has been read is it known to be one too.
+    pub(crate) fn check_stub_record(&self, site: &Site, request: &Request, place: Option<Place>) -> Result<(), Error> {
+        match place.filter(|_| request.controller.is_none() && !site.reader().simulated()) {
+            Some(place) => usage(format!(
+                "{place} was made on a simulator, and {self} is not one; give --controller {} if you mean that",
+                self.controller
             )),
             None => Ok(()),
         }

@@ -66,10 +66,11 @@ impl Plan {
         for (destination, mut calls) in destination::route(engine, request, &selection.calls)? {
             let (commands, problems, warnings, skipped, missing_secrets, assumed) = Default::default();
             let mut plan = Self { destination, commands, problems, warnings, skipped, missing_secrets, assumed };
+            let simulated = calls.iter().find(|call| call.record.stub_mode).map(|call| call.place.clone());
             let planned = match plan.destination.open(engine, &mut calls).await {
-                Ok(site) => match plan.fill(engine, request, &site, calls.clone()).await {
+                Ok(site) => match plan.fill(engine, request, &site, calls).await {
                     Ok(()) if plan.commands.is_empty() => Ok(()),
-                    Ok(()) => Ok(plan.destination.check_stub_records(&site, request, &calls)?),
+                    Ok(()) => Ok(plan.destination.check_stub_record(&site, request, simulated)?),
                     failed => failed,
                 },
                 Err(error) => Err(error),

@@ -122,7 +122,9 @@ impl<'a> Rehearsal<'a> {
                     Err(hold) => self.hold(*at, step, hold),
                 }
             }
-            let plan = planner.finish();
+            let mut plan = planner.finish();
+            // The engine reads each object again, and a device is some tens of KB.
+            plan.steps.iter_mut().for_each(|step| step.base = None);
             if plan.changes().any(|change| !change.only_marks_place()) {
                 self.rehearsed.push((plan, sources));
             }

@@ -9,6 +9,9 @@ use serde::Serialize;
 
 use crate::{CLIENT_ID, Cause, Error, Job, Problem, Request, previews, snapshot};
 
+/// A run is planned whole, in memory.
+const MOST_CALLS: usize = 100_000;
+
 /// Why a call, or a part of one, is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -128,6 +131,12 @@ impl Selection {
             match set_aside.contains(&entry.record.id) {
                 true => selection.skip(Skip::OwnRecord),
                 false => selection.consider(entry, request, key),
+            }
+            if selection.calls.len() > MOST_CALLS {
+                return Err(Error::Usage(format!(
+                    "over {MOST_CALLS} calls are selected, which is more than one run takes; \
+                     choose fewer, as with --since and --until"
+                )));
             }
         }
         selection.passed_over = query.passed_over().clone();
