@@ -88,7 +88,7 @@ class Stdio(Mcp):
         return line
 
     def mebibytes(self, field: str) -> float:
-        """VmRSS is the memory in use, and VmHWM its peak."""
+        """VmRSS is the memory in use, VmHWM its peak, and RssAnon the part that no file backs."""
         status = dict(line.split(":", 1) for line in Path(f"/proc/{self.pid}/status").read_text().splitlines())
         return int(status[field].split()[0]) / 1024
 

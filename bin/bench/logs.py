@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
 
@@ -15,11 +16,13 @@ ROUNDS = 7
 # jq takes some seconds, so it sits most rounds out.
 JQ_EVERY = 3
 
-# It prints the seconds of the query alone, without Python's start-up.
+# It prints the seconds of the query alone, without Python's start-up. Naming a few columns is DuckDB's fastest form.
 DUCKDB = """
 import duckdb, sys, time
+columns = {name: "VARCHAR" for name in ("ts", "client_id", "tool", "outcome", "denied_by")}
+query = f"select * from read_json(?, format = 'nd', columns = {columns}) where outcome = 'denied'"
 connection, started = duckdb.connect(), time.perf_counter()
-rows = connection.execute("select * from read_json(?) where outcome = 'denied'", sys.argv[1:]).fetchall()
+rows = connection.execute(query, sys.argv[1:]).fetchall()
 print(len(rows), time.perf_counter() - started)
 """
 
@@ -42,7 +45,7 @@ def compare(folder: Path) -> Iterator[Comparison]:
         expect(f"lines from {command}", ended.lines(), lines)
         return ended
 
-    selective, everything, verify, ripgrep, duckdb, jq = [], [], [], [], [], []
+    selective, everything, verify, ripgrep, duckdb, jq, jq_everything = [], [], [], [], [], [], []
     for turn in range(ROUNDS):
         selective.append(printing(refusals, [REPLAY, "log", "--denied", "--json", log]))
         ripgrep.append(printing(refusals, [PEERS / "rg", "--fixed-strings", '"outcome":"denied"', log]).seconds)
@@ -55,6 +58,7 @@ def compare(folder: Path) -> Iterator[Comparison]:
         everything.append(run([REPLAY, "log", "--json", log], home, Path(os.devnull)))
         if turn % JQ_EVERY == 0:
             jq.append(printing(refusals, [PEERS / "jq", "-c", 'select(.outcome == "denied")', log]).seconds)
+            jq_everything.append(run([PEERS / "jq", "-c", ".", log], home, Path(os.devnull)).seconds)
     printing(RECORDS * 96 // 100, [REPLAY, "log", "--json", log]).output.unlink()
     log.unlink()
 
@@ -63,6 +67,7 @@ def compare(folder: Path) -> Iterator[Comparison]:
 
     yield Comparison("Refused calls, beside jq, s", typical(selective), median(jq), 10)
     yield Comparison("Every call, beside that jq pass, s", typical(everything), median(jq), 10)
+    yield Comparison("Every call, beside jq doing the same, s", typical(everything), median(jq_everything), 10)
     yield Comparison("Peak memory of those queries, MiB", max(one.peak_mib for one in selective + everything), limit=64)
     yield Comparison("Refused calls, beside DuckDB, s", typical(selective), median(duckdb), 2)
     yield Comparison("Refused calls, beside ripgrep, s", typical(selective), median(ripgrep))
@@ -74,6 +79,9 @@ def measure(folder: Path, records: int) -> None:
     with log.open() as file:
         first = json.loads(file.readline())
     session = ["--session", first["session"]]
+    # A line is logged each second, and one run takes only so many calls.
+    replayed = min(records, RECORDS)
+    until = ["--until", (datetime.fromisoformat(first["ts"]) + timedelta(seconds=replayed - 1)).isoformat()]
     commands: dict[str, list[str]] = {
         "log": ["log"],
         "log --json": ["log", "--json"],
@@ -90,7 +98,7 @@ def measure(folder: Path, records: int) -> None:
         "report --session ID": ["report", *session],
         "report": ["report"],
         "--stub --session ID (20 writes)": ["--stub", *session],
-        f"--stub --dry-run ({records // 25:,} writes)": ["--stub", "--dry-run", "--session", "all"],
+        f"--stub --dry-run --until TIME ({replayed * 8 // 100:,} calls)": ["--stub", "--dry-run", *until],
     }
     rows = []
     for name, arguments in commands.items():

@@ -169,14 +169,14 @@ def compare_task(console: Console, size: Size, task: Task, ours: Stdio, peer: St
     )
 
 
-def start(program: Path, environment: dict[str, str]) -> tuple[float, float, float]:
-    """The milliseconds to the first tool list, the MiB in use after it, and its KB."""
+def start(program: Path, environment: dict[str, str]) -> tuple[float, float, float, float]:
+    """The milliseconds to the first tool list, the MiB in use after it with and without mapped files, and its KB."""
     started = time.perf_counter()
     with serve_stdio(program, environment) as server:
         tools = server.exchange(message("tools/list", {}))
         milliseconds = since(started)
         expect("tools are listed", b'"inputSchema"' in tools, True)
-        return milliseconds, server.mebibytes("VmRSS"), len(tools) / 1000
+        return milliseconds, server.mebibytes("VmRSS"), server.mebibytes("RssAnon"), len(tools) / 1000
 
 
 def compare_start(console: Console) -> Iterator[Comparison]:
@@ -186,7 +186,8 @@ def compare_start(console: Console) -> Iterator[Comparison]:
     ours, peer = ([median(values) for values in zip(*runs)] for runs in zip(*starts))
     yield Comparison("Spawn to first tool list, ms", ours[0], peer[0], 50)
     yield Comparison("Idle memory, MiB", ours[1], peer[1], 8)
-    yield Comparison("Tool list, KB", ours[2], peer[2], limit=40)
+    yield Comparison("Idle memory without mapped program files, MiB", ours[2], peer[2])
+    yield Comparison("Tool list, KB", ours[3], peer[3], limit=40)
 
 
 def send_at_once(server: Stdio, calls: list[tuple[str, Json]]) -> None:

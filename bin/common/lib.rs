@@ -14,6 +14,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Level, level_filters::LevelFilter};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
+/// Parsing JSON is mostly small allocations, many of them freed on another thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The work is mostly waiting, so more threads would only slow start-up.
 const MAX_WORKERS: usize = 4;
 

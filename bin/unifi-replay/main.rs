@@ -18,10 +18,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Reading a log is mostly small allocations, many of them freed on another thread.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Review, replay and undo the work recorded in a unifi-mcp audit log.
 ///
 /// With no command it replays: it plans what the target still lacks of the logged writes, shows that, and makes it.
