@@ -198,6 +198,12 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
         ("create_firewall_policy", policy(json!({"source_zone": "External"})), "from the internet"),
         ("create_firewall_policy", shadowed.clone(), "'Things stay off servers' runs first"),
         (
+            "create_firewall_policy",
+            policy(json!({"before": "Things reach media"})),
+            "of firewall policy 'Things stay off",
+        ),
+        ("create_dns_record", json!({"key": "nas.home.example", "value": "10.0.10.66"}), "already gives '10.0.10.51'"),
+        (
             "set_ports",
             json!({"device_id": "Core Switch", "ports": [{"port_idx": 16, "enabled": false}]}),
             "is the uplink",
@@ -315,6 +321,12 @@ fn a_policy_is_shadowed_only_by_one_that_takes_all_its_addresses_and_ports() {
         let warnings = client.preview("unifi_create_firewall_policy", to(address, ports))["warnings"].to_string();
         assert_eq!(warnings.contains("'Wide' runs first"), is_shadowed, "{address} {ports}: {warnings}");
     }
+    let mut narrow = to("192.0.2.7", "80");
+    narrow["protocol"] = "tcp".into();
+    let is_shadowed = || client.preview("unifi_create_firewall_policy", narrow.clone())["warnings"] != json!([]);
+    assert!(is_shadowed());
+    client.apply("unifi_update_firewall_policy", json!({"policy_id": "Wide", "updates": {"match_ip_sec": true}}));
+    assert!(!is_shadowed());
 }
 
 #[test]

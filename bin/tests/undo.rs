@@ -123,3 +123,58 @@ fn undoing_one_field_deletes_nothing_and_a_mistyped_filter_is_no_success() {
     assert!(console.object("wlanconf", "Lab").is_some());
     home.replay(&["undo", "--from", "typo", "--apply"]).exits(1).says("No write in the log matches");
 }
+
+#[test]
+fn undoing_a_policy_leaves_the_others_in_their_order() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let (media, servers) = ("Things reach media", "Things stay off servers");
+    let insert = |name: &str, before: &str| {
+        let zones = json!({"source_zone": "Internal", "destination_zone": "Internal"});
+        let mut policy = json!({"name": name, "action": "BLOCK", "destination_ports": 22, "before": before});
+        policy.as_object_mut().unwrap().extend(zones.as_object().unwrap().clone());
+        client.apply("unifi_create_firewall_policy", policy)
+    };
+    let assert_order = |wanted: &[&str]| {
+        let page = client.data("unifi_list_firewall_policies", json!({"limit": 100}));
+        let names = page["items"].as_array().unwrap().iter().map(|policy| policy["name"].as_str().unwrap());
+        assert_eq!(names.filter(|name| wanted.contains(name)).collect::<Vec<_>>(), wanted);
+    };
+    let first = insert("A", media);
+    insert("B", media);
+    let undone = client.apply("unifi_undo", of(&first));
+    assert_order(&["B", media, servers]);
+    insert("C", servers);
+    client.apply("unifi_undo", of(&undone));
+    assert_order(&["A", "B", media, "C", servers]);
+
+    let reordered = client.apply("unifi_reorder_firewall_policies", json!({"policy_ids": [media, "A"]}));
+    insert("D", "A");
+    client.apply("unifi_undo", of(&reordered));
+    assert_order(&["D", "A", "B", media, "C", servers]);
+}
+
+#[test]
+fn an_object_that_was_edited_since_its_creation_is_not_deleted_and_counts_as_drift() {
+    let console = console();
+    let home = Home::new(&console);
+    let client = home.serve();
+    let created = client.apply("unifi_create_vlan", json!({"name": "Lab", "vlan_id": 50, "subnet": "10.50.0.0/24"}));
+    home.replay(&["drift"]).exits(0);
+    let edit = json!({"network_id": "Lab", "updates": {"internet_access_enabled": false}});
+    let (elsewhere, field) = (Home::new(&console), "internet_access_enabled");
+    let edited = elsewhere.serve().apply("unifi_update_vlan", edit);
+    assert!(client.error("unifi_undo", of(&created)).contains(field));
+    home.replay(&["undo", "--session", "all", "--apply"]).exits(1).says(field);
+    home.replay(&["drift"]).exits(1).says(field);
+    elsewhere.serve().apply("unifi_undo", of(&edited));
+    client.apply("unifi_undo", of(&created));
+    assert!(console.object("networkconf", "Lab").is_none());
+}
+
+#[test]
+fn a_delete_that_the_controller_refuses_says_how_to_find_what_is_in_the_way() {
+    let console = console();
+    let error = Home::new(&console).serve().error("unifi_delete_vlan", confirmed(json!({"network_id": "Smart Home"})));
+    assert!(error.contains("Something still uses it; unifi_find_references"), "{error}");
+}

@@ -88,6 +88,9 @@ impl Printer {
             (Job::Drift, true) => format!("Drift: {parts}."),
             (_, true) => format!("Plan: {parts}."),
             _ if !problems.is_empty() => String::new(),
+            (Job::Drift, false) if plans.iter().any(|plan| !plan.warnings.is_empty()) => {
+                "No drift. What the warnings name was not compared.".into()
+            }
             (Job::Drift, false) => "No drift.".into(),
             (_, false) => "Nothing to write.".into(),
         };
@@ -169,7 +172,7 @@ impl Printer {
             (_, 0) => writeln!(out, "{BOLD}Done: {} applied.{BOLD:#}", plural(done as u64, "command")),
             _ => writeln!(
                 out,
-                "{RED}Stopped: {done} applied, {failed} failed, {not_started} not started.{RED:#} Run it again to finish the job."
+                "{RED}Stopped: {done} applied, {failed} failed, {not_started} not started.{RED:#} Once the cause is gone, run it again to finish the job."
             ),
         }
     }

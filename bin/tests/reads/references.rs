@@ -66,7 +66,9 @@ fn a_mac_a_host_name_and_an_object_are_found() {
     );
     assert_eq!(hits(&rig, "Office AP", "name field"), json!([["All APs", "device_macs"], ["Indoors", "device_macs"]]));
     assert_eq!(hits(&rig, "nas.home.example", "name field"), json!([["media.home.example", "value"]]));
-    assert!(hits(&rig, "NAS", "name field").as_array().unwrap().contains(&json!(["Media Server", "fwd"])));
+    assert!(hits(&rig, "nas", "name field").as_array().unwrap().contains(&json!(["Media Server", "fwd"])));
+    rig.console.edit("static-dns", "media.home.example", json!({"value": "printer.home.example"}));
+    assert!(hits(&rig, "Printer", "name").as_array().unwrap().contains(&json!("media.home.example")));
     let by_name = hits(&rig, "Things Only", "name field tool");
     assert_eq!(by_name, json!([["Core Switch", "port_overrides[4].portconf_id", "unifi_set_ports"]]));
     let id = rig.console.object("portconf", "Things Only").unwrap()["_id"].clone();

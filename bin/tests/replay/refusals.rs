@@ -57,6 +57,31 @@ fn a_conflict_over_a_secret_shows_neither_value() {
 }
 
 #[test]
+fn a_swap_of_names_is_never_guessed_at() {
+    let pair = Pair::new();
+    let client = pair.home.serve();
+    let update = |name: &str, updates| client.apply("unifi_update_wlan", set("wlan_id", name, updates));
+    for (old, new) in [("Home", "tmp"), ("Home Things", "Home"), ("tmp", "Home Things")] {
+        update(old, json!({"name": new}));
+    }
+    update("Home", json!({"enabled": false}));
+    without_writes(&pair.b, || pair.carry(&[])).exits(1).says("WLAN 'Home' swaps names").says("rename it to 'tmp'");
+    pair.b.edit("wlanconf", "Home", json!({"name": "tmp"}));
+    pair.carry(&[]).exits(0);
+    pair.assert_alike();
+    without_writes(&pair.b, || pair.carry(&["--force"])).exits(0);
+    without_writes(&pair.a, || pair.home.replay(&["--from", "a"])).exits(0);
+}
+
+#[test]
+fn drift_says_when_it_could_not_compare_a_secret() {
+    let pair = Pair::new();
+    pair.home.serve().apply("unifi_create_wlan", wlan("iot", "Servers"));
+    pair.home.replay(&["drift"]).exits(0).says("Some secrets are not in the log").says("was not compared");
+    assert!(!pair.home.replay(&["drift", "--secrets", "secrets.toml"]).exits(0).text().contains("not compared"));
+}
+
+#[test]
 fn no_restart_or_unlock_is_repeated_unasked() {
     let pair = Pair::new();
     let client = pair.home.serve();

@@ -23,7 +23,7 @@ pub use error::{Error, Result};
 pub use plan::{Plan, Step};
 pub use planner::{Planner, references};
 pub use previews::Previews;
-pub use restate::Restate;
+pub use restate::{Restate, edited_since_creation};
 pub use rules::{follows_by_itself, is_local, show_zone_effects};
 pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};

@@ -176,6 +176,9 @@ impl<'a> Planner<'a> {
                 self.leave(object);
                 return Ok(object.clone());
             }
+            if !self.transcribes {
+                rules::complete_order(&self.plan, object, &mut values);
+            }
             rules::accompany(object, &mut values);
             self.prepare(Some(object), Some(&object.with(&values))).await?;
             values.retain(|path, _| !rules::follows_by_itself(object, path));

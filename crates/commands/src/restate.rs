@@ -4,12 +4,13 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use model::{
-    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, PREFERENCE, Storage, holds_marker, show,
+    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, PREFERENCE, Storage, holds_marker,
+    mismatch,
 };
 
 use serde_json::Value;
 
-use crate::{Error, Planner, Result, planner::references, rules};
+use crate::{Error, Planner, Result, planner::references, rules, storage};
 
 /// Objects are found by id or, failing that, by the identity that the log gives the id.
 #[derive(Clone, Debug, Default)]
@@ -115,7 +116,9 @@ impl Restate {
                 planner.create_exactly(kind, change.after).await.map(Some)
             }
             (Op::Delete, _, Some(object)) => {
-                check_holds(&change, &object, &change.before, "has changed since: its")?;
+                for values in [&change.before, &edited_since_creation(&change, &object)] {
+                    check_holds(&change, &object, values, "has changed since: its")?;
+                }
                 // Replay passes no values for a client that its run has written to. Only a reservation creates one.
                 let is_judged = change.before.is_empty();
                 // A client's history, and what others have set since, must outlast the settings that we gave it.
@@ -178,16 +181,34 @@ impl Restate {
     }
 }
 
+/// For a create or its inverse: what the new object held, in each field that the change leaves out and that differs now.
+pub fn edited_since_creation(change: &Change, object: &Object) -> Fields {
+    let kind = object.kind;
+    let Some(filled) = change.filled.as_ref().filter(|_| kind.spec().lifecycle != Lifecycle::Implicit) else {
+        return Fields::new();
+    };
+    let is_stated = |path: &str| change.before.contains_key(path) || change.after.contains_key(path);
+    // Undoing a later call may leave these behind.
+    let lingers = |path: &str, first: &Value| path == PREFERENCE || (first.is_null() && storage::is_stuck(kind, path));
+    // The record gives no identity for these ids, which change when their objects are put back.
+    let holds_ids =
+        |path: &str, first: &Value| kind.field(path).is_some_and(|one| !one.ty.references(first).is_empty());
+    let mut first: Fields = object.fields().into_iter().map(|(path, _)| (path, Value::Null)).collect();
+    first.extend(filled.clone());
+    first.retain(|path, first| {
+        !(is_stated(path) || lingers(path, first) || holds_ids(path, first) || may_hold(object, path, first))
+    });
+    first
+}
+
 /// Refuses an object that holds other values than these.
 fn check_holds(change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
     let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
     let Some((path, value)) = differs else { return Ok(()) };
-    let hidden = |value| show(&change.kind.hidden(path, value));
+    let [held, logged] = [object.get(path), value.clone()].map(|value| change.kind.hidden(path, value));
+    let (subject, mismatch) = (change.subject(), mismatch(path, &held, &logged));
     Err(Error::Conflict(format!(
-        "{} {state} `{path}` is {}, not {}. Undo the later change first, or change it with a tool.",
-        change.subject(),
-        hidden(object.get(path)),
-        hidden(value.clone())
+        "{subject} {state} {mismatch}. Undo the later change first, or change it with a tool."
     )))
 }
 

@@ -137,6 +137,9 @@ impl Refusal {
             }
             (_, 401, Module::Protect) => "Check the credential; Protect's private API takes only a password login",
             (_, 401, _) => "Check the API key or login; a key works only on the console that made it",
+            (Some(code), ..) if code.contains("ReferredBy") => {
+                "Something still uses it; unifi_find_references shows what to change first"
+            }
             _ if self.lacks_object() => "It has no such object; list them to find the right one",
             _ if self.lacks_route() => "The object is gone, or this version does not offer the feature",
             (_, 429, _) => "It is limiting requests; wait a moment",

@@ -103,6 +103,9 @@ pub struct Change {
     pub after: Fields,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub asked: Fields,
+    /// The other fields that a new object held when it was read back, which the controller chose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub filled: Option<Fields>,
     /// Absent in previews and intents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<StepResult>,
@@ -113,7 +116,20 @@ impl Change {
     pub fn new(op: Op, kind: Kind, id: impl Into<String>, key: impl Into<String>) -> Self {
         let (before, after, asked) = Default::default();
         let (id, key) = (id.into(), key.into());
-        Self { op, kind, id, key, name: None, action: None, step: None, before, after, asked, result: None }
+        Self {
+            op,
+            kind,
+            id,
+            key,
+            name: None,
+            action: None,
+            step: None,
+            before,
+            after,
+            asked,
+            filled: None,
+            result: None,
+        }
     }
 
     /// Whether this is the create of a composite's step of this name, in a batch or not.
@@ -167,7 +183,8 @@ impl Change {
         let name =
             self.name.as_deref().map(|name| self.after.get("name").and_then(Value::as_str).unwrap_or(name).into());
         let (before, after, step) = (self.after.clone(), self.before.clone(), self.step.clone());
-        Some(Self { name, step, before, after, ..Self::new(op, self.kind, &self.id, self.key_after()) })
+        let filled = self.filled.clone();
+        Some(Self { name, step, before, after, filled, ..Self::new(op, self.kind, &self.id, self.key_after()) })
     }
 
     /// Swaps ids, the change's own and those in its values.

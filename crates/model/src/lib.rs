@@ -32,6 +32,6 @@ pub use pick::{Picked, Picker};
 pub use ranges::{address_range, port_ranges};
 pub use secret::{SCRUBBED, Secret, holds_marker};
 pub use sync::lock;
-pub use text::{nearest, plural, printable, show};
+pub use text::{mismatch, nearest, plural, printable, show};
 pub use timestamp::{LocalTime, Timestamp};
 pub use ty::Ty;

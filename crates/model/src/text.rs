@@ -23,6 +23,14 @@ pub fn show(value: &Value) -> String {
     }
 }
 
+/// Says that a field is not as expected. Two secrets look alike once they are hidden.
+pub fn mismatch(path: &str, held: &Value, expected: &Value) -> String {
+    match held == expected {
+        true => format!("`{}` holds another value", printable(path)),
+        false => format!("`{}` is {}, not {}", printable(path), show(held), show(expected)),
+    }
+}
+
 /// A count with its noun, as in `1 call` and `2 calls`.
 pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -16,7 +16,7 @@ use crate::{
     secrets::STAND_IN,
     selection::{Call, narrow},
     snapshot,
-    story::Story,
+    story::{Story, lacks_secret},
     swaps::Swaps,
     transcribe::{Transcriber, is_id},
 };
@@ -280,6 +280,10 @@ impl Plan {
     ) -> commands::Result<()> {
         let mut story = Story::tell(calls);
         story.give_secrets(&request.secrets);
+        let mut steps = story.threads.iter().flat_map(|thread| &thread.steps);
+        if request.job == Job::Drift && steps.any(|step| lacks_secret(&step.change.after)) {
+            self.warnings.push("Some secrets are not in the log. --secrets or --carry-secrets gives them.".into());
+        }
         let matching = Matching::find(&story, calls, request, site).await?;
         if request.stub {
             self.assumed.extend(assumed::by(&story, calls, &matching));

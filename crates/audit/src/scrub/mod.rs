@@ -265,7 +265,9 @@ impl Scrubber {
         for change in &mut record.changes {
             scrub_key(&mut change.key);
             change.name.iter_mut().for_each(|name| all.scrub_string(name));
-            for fields in [&mut change.before, &mut change.after, &mut change.asked] {
+            for fields in
+                [&mut change.before, &mut change.after, &mut change.asked].into_iter().chain(&mut change.filled)
+            {
                 all.scrub_members(fields, Standing::Open, &[]);
             }
         }

@@ -5,6 +5,7 @@ mod doors;
 mod firewall;
 mod hardware;
 mod networks;
+mod ordering;
 mod preference;
 mod routing;
 mod shadowing;
@@ -20,6 +21,7 @@ pub(crate) use doors::require_hub;
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
+pub(crate) use ordering::complete_order;
 pub(crate) use preference::{accompany, spare_later_settings};
 pub(crate) use shadowing::warn_if_shadowed;
 pub(crate) use zones::{Role, zone_of, zone_with_role};
@@ -96,7 +98,7 @@ pub(crate) fn prepare<'a>(
             Kind::PortForward => firewall::prepare_forward(planner, &edit).await,
             Kind::FirewallZone => zones::prepare(planner, &edit).await,
             Kind::Route => routing::check_route(&edit),
-            Kind::DnsRecord => routing::check_dns_record(&edit),
+            Kind::DnsRecord => routing::prepare_dns_record(planner, &edit).await,
             Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
             Kind::Camera => cameras::prepare(planner, &edit),
             Kind::DoorLockRule => doors::prepare_lock_rule(planner, &edit),

@@ -2,8 +2,10 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use model::{Kind, show};
+
 use super::{Draft, Edit};
-use crate::{Result, error::refuse};
+use crate::{Planner, Result, error::refuse};
 
 pub(super) fn check_route(edit: &Edit) -> Result<()> {
     let (needed, what) = match edit.after.text("static-route_type").as_str() {
@@ -17,15 +19,24 @@ pub(super) fn check_route(edit: &Edit) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_dns_record(edit: &Edit) -> Result<()> {
-    let value = edit.after.text("value");
-    match edit.after.text("record_type").as_str() {
+pub(super) async fn prepare_dns_record(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let record = edit.after;
+    let (record_type, value) = (record.text("record_type"), record.text("value"));
+    match record_type.as_str() {
         "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
         "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
             refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
         }
-        _ => Ok(()),
+        "A" | "AAAA" if edit.before.is_none() => {}
+        _ => return Ok(()),
     }
+    let records = planner.site.all(Kind::DnsRecord).await?;
+    let namesakes = records.iter().filter(|other| other.key == record.key && other.has("record_type", &*record_type));
+    for other in namesakes.filter(|other| other.has("enabled", true)) {
+        let (subject, held) = (other.subject(), show(&other.get("value")));
+        planner.warn(format!("{subject} already gives {held}, and clients will get both. Delete one if it is old."));
+    }
+    Ok(())
 }
 
 /// Each `matching_target`, and the selectors that the controller heeds under it.

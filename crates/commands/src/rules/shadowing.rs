@@ -8,23 +8,29 @@ use serde_json::Value;
 use super::subnet;
 use crate::{Planner, Result, Site};
 
+/// Looks both ways: at the first that hides this rule, and at each that this rule would overrule.
 pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -> Result<()> {
     if !matches!(rule.kind, Kind::FirewallPolicy | Kind::FirewallRule) {
         return Ok(());
     }
     let all = planner.site.all(rule.kind).await?;
     let place = all.iter().position(|other| other.id == rule.id).unwrap_or(0);
-    for (at, earlier) in all.iter().enumerate() {
+    let mut is_shadowed = false;
+    for (at, other) in all.iter().enumerate().filter(|(_, other)| other.id != rule.id && !other.is_generated()) {
         let runs_earlier = match rule.kind {
-            Kind::FirewallRule => earlier.get("rule_index").as_i64() < rule.get("rule_index").as_i64(),
-            _ => at < place && !earlier.is_generated(),
+            Kind::FirewallRule => other.get("rule_index").as_i64() < rule.get("rule_index").as_i64(),
+            _ => at < place,
         };
-        if runs_earlier && covers(planner.site, earlier, rule).await? {
-            let (earlier, rule) = (earlier.subject(), rule.subject());
+        let (earlier, later, matters) = match runs_earlier {
+            true => (&**other, rule, !is_shadowed),
+            false => (rule, &**other, other.has("enabled", true) && !other.has("action", rule.get("action"))),
+        };
+        if matters && covers(planner.site, earlier, later).await? {
+            is_shadowed |= runs_earlier;
+            let (earlier, later) = (earlier.subject(), later.subject());
             planner.warn(format!(
-                "{earlier} runs first and takes all the traffic of {rule}, which will have no effect. Place it earlier."
+                "{earlier} runs first and takes all the traffic of {later}, which will have no effect. Place it earlier."
             ));
-            break;
         }
     }
     Ok(())
@@ -42,7 +48,7 @@ async fn covers(site: &Site, earlier: &Object, later: &Object) -> Result<bool> {
     }
     let narrows = |field: &&Field| match field.name {
         "connection_state_type" | "connection_states" => !opens,
-        "schedule" | "ip_version" => true,
+        "schedule" | "ip_version" | "icmp_typename" | "icmp_v6_typename" | "match_ip_sec" => true,
         _ => field.selector,
     };
     for field in spec.fields.iter().filter(narrows).filter(|field| !field.is_unset(&earlier.get(field.name))) {
@@ -66,6 +72,7 @@ async fn includes(site: &Site, field: &Field, earlier: &Object, later: &Object) 
             (Value::Array(wide), Value::Array(narrow)) => {
                 !narrow.is_empty() && narrow.iter().all(|one| wide.contains(one))
             }
+            (wide, narrow) if wide == "tcp_udp" && (narrow == "tcp" || narrow == "udp") => true,
             (wide, narrow) => field.same(&wide, &narrow),
         });
     }

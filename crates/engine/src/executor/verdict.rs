@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use commands::{Site, storage};
 use model::{Change, Fields, Object, Op, StepResult, placeholder, show};
+use serde_json::Value;
 use tokio::time::Instant;
 
 /// When a read-back looks, in milliseconds after the write. Hardware shows a write one or two seconds late.
@@ -17,13 +18,14 @@ pub(super) struct Verdict {
     pub id: Option<String>,
     /// What stands, for each field that is not as asked.
     stored: Fields,
+    filled: Option<Fields>,
     /// The cause and the next step, or why an applied change is not verified.
     pub note: Option<String>,
 }
 
 impl Verdict {
     fn new(result: StepResult, note: Option<String>) -> Self {
-        Self { result, is_verified: false, id: None, stored: Fields::new(), note }
+        Self { result, is_verified: false, id: None, stored: Fields::new(), filled: None, note }
     }
 
     pub fn applied(is_verified: bool) -> Self {
@@ -37,6 +39,7 @@ impl Verdict {
     pub fn write_into(&self, change: &mut Change) {
         change.result = Some(self.result);
         change.id = self.id.clone().unwrap_or_else(|| change.id.clone());
+        change.filled.clone_from(&self.filled);
         for (path, stored) in &self.stored {
             if let Some(asked) = change.after.insert(path.clone(), stored.clone()) {
                 change.asked.insert(path.clone(), asked);
@@ -124,34 +127,38 @@ impl Sent {
             return self.unseen(None);
         }
         let stored: Fields = self.differences(object).map(|path| (path.clone(), object.get(path))).collect();
-        let id = Some(object.id.clone());
+        let (id, filled) = (Some(object.id.clone()), (change.op == Op::Create).then(|| self.filled_in(object)));
         if stored.is_empty() {
-            return Verdict { id, ..Verdict::applied(true) };
+            return Verdict { id, filled, ..Verdict::applied(true) };
         }
-        let describe = |(path, held): (&String, &serde_json::Value)| {
-            format!("`{path}` is {}", show(&change.kind.hidden(path, held.clone())))
-        };
+        let describe =
+            |(path, held): (&String, &Value)| format!("`{path}` is {}", show(&change.kind.hidden(path, held.clone())));
         let what = stored.iter().map(describe).collect::<Vec<_>>().join(" and ");
         if change.op == Op::Update && change.after.keys().all(|path| object.has(path, self.subject.get(path))) {
             return ignored(&format!("did not store it: {what}"));
         }
         let note = format!("the controller stored other values than asked: {what}. Check that it supports them");
-        Verdict { id, stored, ..Verdict::new(StepResult::Partial, Some(note)) }
+        Verdict { id, stored, filled, ..Verdict::new(StepResult::Partial, Some(note)) }
+    }
+
+    fn filled_in(&self, object: &Object) -> Fields {
+        let is_filled = |path: &String| !self.change.after.contains_key(path) && !object.has(path, Value::Null);
+        let filled = object.fields().into_iter().filter(|(path, _)| is_filled(path));
+        filled.map(|(path, value)| (path.clone(), object.kind.hidden(&path, value))).collect()
     }
 
     /// The fields that are not as asked, of those that are ours to decide.
     fn differences<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a String> {
         let gives_control_back = self.change.returns_to_auto();
-        let is_judged = move |path: &str, asked: &serde_json::Value| {
+        let is_judged = move |path: &str, asked: &Value| {
             object.kind.field(path).is_some_and(|field| {
                 let is_the_controllers = field.derived || (field.auto_owned && gives_control_back);
                 let is_left_to_it = asked.is_null() && field.clearing().is_none();
                 !is_the_controllers && !is_left_to_it
             })
         };
-        let differs = move |(path, asked): &(&String, &serde_json::Value)| {
-            is_judged(path, asked) && !object.has(path, (*asked).clone())
-        };
+        let differs =
+            move |(path, asked): &(&String, &Value)| is_judged(path, asked) && !object.has(path, (*asked).clone());
         self.change.after.iter().filter(differs).map(|(path, _)| path)
     }
 }

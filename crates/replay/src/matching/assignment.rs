@@ -34,6 +34,25 @@ pub(super) fn assign(claims: &[Claim], objects: usize) -> Vec<Option<usize>> {
     share.given
 }
 
+/// The groups of claims that could pass their objects round, and each still have one in a logged state.
+pub(super) fn rings(claims: &[Claim], given: &[Option<usize>]) -> Vec<Vec<usize>> {
+    let is_open = |at: &usize| claims[*at].must_exist && claims[*at].exact.len() > 1;
+    let mut open: Vec<_> = (0..claims.len()).filter(is_open).collect();
+    let wants = |at: usize, other: usize| at != other && given[other].is_some_and(|it| claims[at].exact.contains(&it));
+    let mut rings = Vec::new();
+    while let Some(start) = open.pop() {
+        let mut reached = vec![start];
+        while let Some(at) = open.iter().position(|other| reached.iter().any(|one| wants(*one, *other))) {
+            reached.push(open.remove(at));
+        }
+        match reached.iter().any(|one| wants(*one, start)) {
+            true => rings.push(reached),
+            false => open.extend(&reached[1..]),
+        }
+    }
+    rings
+}
+
 struct Share<'a> {
     claims: &'a [Claim],
     owners: Vec<Option<usize>>,

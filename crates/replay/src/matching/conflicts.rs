@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use model::{Lifecycle, Object, Op, printable, show};
+use model::{Lifecycle, Object, Op, mismatch, printable};
 use serde_json::Value;
 
 use super::Matching;
@@ -47,15 +47,24 @@ impl Matching<'_> {
                 let expected = change.before.get(path).unwrap_or(logged);
                 let [held, expected] =
                     [object.get(path), expected.clone()].map(|value| self.shown(object, path, value));
-                match held == expected {
-                    true => format!("`{}` holds another value", printable(path)),
-                    false => format!("`{}` is {held}, not {expected}", printable(path)),
-                }
+                mismatch(path, &held, &expected)
             };
             let differences: Vec<_> = unseen.take(4).map(describe).collect();
             let message = format!("{} {state}: {}.", thread.subject(), differences.join("; "));
             (!differences.is_empty()).then(|| call.problem(Cause::Conflict, message, remedy))
         })
+    }
+
+    /// For objects that end up under each other's names, where the target could be at either end of that.
+    pub(super) fn swap(&self, threads: impl Iterator<Item = usize>) -> Option<Problem> {
+        let renamed = |thread: &Thread| {
+            let step = thread.steps.iter().find(|step| step.change.key_after() != step.change.key)?;
+            Some((step.call, thread.subject(), printable(step.change.key_after()).into_owned()))
+        };
+        let (call, subject, next) = threads.filter_map(|at| renamed(&self.story.threads[at])).min()?;
+        let message = format!("{subject} swaps names with another, and the target does not show whether it has yet.");
+        let remedy = format!("If it has, --force goes on. If not, rename it to '{next}' there and run this again.");
+        (!self.request.force).then(|| self.calls[call].problem(Cause::Ambiguous, message, remedy))
     }
 
     /// For an object that the target lacks although the log created it there.
@@ -66,7 +75,7 @@ impl Matching<'_> {
         Some(call.problem(Cause::Conflict, message, "--force creates it again."))
     }
 
-    fn shown(&self, object: &Object, path: &str, mut value: Value) -> String {
+    fn shown(&self, object: &Object, path: &str, mut value: Value) -> Value {
         let tokens = |id: &str| self.ids.iter().find(|(_, found)| *found == id).map(|(token, _)| token.clone());
         if let Some(field) = object.kind.field(path) {
             field.ty.hide_secrets(&mut value);
@@ -74,6 +83,6 @@ impl Matching<'_> {
                 *id = self.story.name_of(&tokens(id).unwrap_or_else(|| id.clone()))
             });
         }
-        show(&value)
+        value
     }
 }

@@ -9,12 +9,12 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, RULE_STEP, Site};
+use commands::{Error, RULE_STEP, Site, edited_since_creation};
 use futures::future::try_join_all;
 use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable};
 use serde_json::Value;
 
-use self::assignment::{Claim, assign};
+use self::assignment::{Claim, assign, rings};
 pub(crate) use self::states::baseline;
 use crate::{
     Cause, Problem, Request,
@@ -120,7 +120,11 @@ impl<'a> Matching<'a> {
         }
         let under = |handle: &str| by_handle.get(handle).cloned().unwrap_or_default();
         let claims: Vec<_> = threads.iter().map(|thread| self.claim(*thread, objects, &under)).collect();
-        for (&at, found) in threads.iter().zip(assign(&claims, objects.len())) {
+        let given = assign(&claims, objects.len());
+        for ring in rings(&claims, &given) {
+            self.problems.extend(self.swap(ring.into_iter().map(|claim| threads[claim])));
+        }
+        for (&at, found) in threads.iter().zip(given) {
             match found.map(|index| &objects[index]) {
                 _ if matches!(self.standings[at], Standing::Lost) => {}
                 Some(object) => self.resume(at, object),
@@ -179,6 +183,11 @@ impl<'a> Matching<'a> {
         let mut steps = thread.steps.clone();
         for step in steps.iter_mut().filter(|step| self.calls[step.call].record.tool == snapshot::TOOL) {
             snapshot::unset_the_rest(&mut step.change.after, object, &self.calls[step.call].record);
+        }
+        // Another controller fills in other values.
+        for Step { change, .. } in steps.iter_mut().filter(|step| self.calls[step.call].is_at_home) {
+            let first = edited_since_creation(change, object);
+            if change.op == Op::Delete { &mut change.before } else { &mut change.after }.extend(first);
         }
         let done = self.steps_done(&steps, object);
         let conflicts = self.conflicts(thread, &steps, done, object);

@@ -130,6 +130,8 @@ fn settle_members(story: &mut Story, calls: &[Call]) {
         last_moves.extend(moves.map(|(network, joins)| ((at, *network), (index, joins))));
         change.before.shift_remove(MEMBERS);
         change.after.shift_remove(MEMBERS);
+        // Or the members would now pass for a later edit.
+        change.filled = None;
     }
     let heir = |mut thread: usize| {
         while let Some(next) = heirs.get(&thread) {

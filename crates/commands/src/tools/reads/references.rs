@@ -221,7 +221,8 @@ fn kind_named(name: &str) -> Result<Kind> {
 fn handles(object: &Object) -> Vec<String> {
     let by_key = object.kind.is_keyed_by_mac() || object.kind == Kind::DnsRecord;
     let former = object.raw()["legacy_id"].as_str().map(str::to_owned);
-    [Some(object.id.clone()), former, by_key.then(|| object.key.clone())].into_iter().flatten().collect()
+    let host = Some(object.text("local_dns_record")).filter(|_| object.has("local_dns_record_enabled", true));
+    [Some(object.id.clone()), former, host, by_key.then(|| object.key.clone())].into_iter().flatten().collect()
 }
 
 /// Rules, forwards and DNS records know a client by the address that is reserved for it.
@@ -231,8 +232,12 @@ fn reserved_address(client: &Object) -> Option<IpAddr> {
 
 fn object_named(lists: &[Objects], name: &str) -> Result<Option<Arc<Object>>> {
     let objects = lists.iter().flat_map(|list| list.iter());
-    let named = objects.filter(|object| (object.id == name || object.title() == name) && !object.is_generated());
-    let mut named: Vec<_> = named.take(10).cloned().collect();
+    let named = objects.filter(|object| object.id == name || object.title().eq_ignore_ascii_case(name));
+    let mut named: Vec<_> = named.filter(|object| !object.is_generated()).cloned().collect();
+    if named.iter().any(|object| object.title() == name) {
+        named.retain(|object| object.title() == name);
+    }
+    named.truncate(10);
     if named.len() > 1 {
         let candidates: Vec<_> = named.iter().map(|one| format!("{} {}", one.kind, printable(&one.id))).collect();
         refuse!("'{}' names more than one object: {}. Give its id, or `kind`.", printable(name), candidates.join(", "));
