@@ -202,6 +202,11 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
             policy(json!({"before": "Things reach media"})),
             "of firewall policy 'Things stay off",
         ),
+        (
+            "update_vlan",
+            json!({"network_id": "Servers", "updates": {"ip_subnet": "10.50.0.0/24"}}),
+            "that of client 'NAS'",
+        ),
         ("create_dns_record", json!({"key": "nas.home.example", "value": "10.0.10.66"}), "already gives '10.0.10.51'"),
         (
             "set_ports",

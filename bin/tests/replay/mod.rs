@@ -4,6 +4,7 @@ mod converging;
 #[cfg(unix)]
 mod guides;
 mod imported;
+mod interleaved;
 mod migration;
 mod planning;
 mod random;

@@ -36,6 +36,10 @@ impl<'a> Planner<'a> {
         Self { transcribes: true, ..Self::new(site, previews, false) }
     }
 
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     pub fn finish(self) -> Plan {
         self.plan
     }
@@ -187,7 +191,9 @@ impl<'a> Planner<'a> {
             let parts = [values].into_iter().chain(switches.into_iter().map(|switch| Fields::from_iter([switch])));
             for after in parts.filter(|part| !part.is_empty()) {
                 let before = after.keys().map(|path| (path.clone(), object.get(path))).collect();
-                object = self.push(Change { before, after, ..object.change(Op::Update) }, Some(object)).await?;
+                let context = context_of(&object, &after);
+                object =
+                    self.push(Change { before, after, context, ..object.change(Op::Update) }, Some(object)).await?;
             }
             Ok(object)
         })
@@ -299,6 +305,13 @@ impl<'a> Planner<'a> {
 pub fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) -> Vec<(Kind, String)> {
     let held = |(path, value): (&String, &Value)| kind.field(path).map(|field| field.ty.references(value));
     values.into_iter().flatten().filter_map(held).flatten().collect()
+}
+
+/// What the fields that these values rest on hold, if there are any.
+fn context_of(object: &Object, values: &Fields) -> Option<Fields> {
+    let paths = values.keys().filter_map(|path| object.kind.field(path)).flat_map(|field| field.rests_on);
+    let context = paths.filter(|path| !values.contains_key(**path)).map(|path| ((*path).into(), object.get(path)));
+    Some(context.collect()).filter(|context: &Fields| !context.is_empty())
 }
 
 fn take_switches(kind: Kind, values: &mut Fields) -> Fields {

@@ -84,6 +84,9 @@ impl Restate {
                 let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
                 let identity = Identity { builtin, ..Object::planned(kind, "", &change.after).identity() };
                 let Some(taken) = planner.site.by_identity(&identity).await? else {
+                    if kind == Kind::FirewallZone {
+                        rules::check_unmoved(planner.site, None, &change.after).await?;
+                    }
                     return planner.create_exactly(kind, change.after).await.map(Some);
                 };
                 if !is_implicit && identity.builtin.is_none() {
@@ -104,7 +107,16 @@ impl Restate {
                 expected.retain(|path, before| {
                     change.after.get(path).is_some_and(|after| after != before && !object.has(path, after.clone()))
                 });
+                if !expected.is_empty() {
+                    expected.extend(changed_context(&change, &object));
+                }
                 check_holds(&change, &object, &expected, "has changed since: its")?;
+                if kind == Kind::FirewallZone {
+                    rules::check_unmoved(planner.site, Some(&object), &change.after).await?;
+                }
+                if change.only_marks_place() {
+                    rules::spare_later_order(planner.plan(), &object, &mut change.after);
+                }
                 planner.update_exactly(&object, change.after).await.map(Some)
             }
             (Op::Update, _, None) if is_implicit => {
@@ -116,7 +128,7 @@ impl Restate {
                 planner.create_exactly(kind, change.after).await.map(Some)
             }
             (Op::Delete, _, Some(object)) => {
-                for values in [&change.before, &edited_since_creation(&change, &object)] {
+                for values in [&change.before, &changed_context(&change, &object)] {
                     check_holds(&change, &object, values, "has changed since: its")?;
                 }
                 // Replay passes no values for a client that its run has written to. Only a reservation creates one.
@@ -181,10 +193,10 @@ impl Restate {
     }
 }
 
-/// For a create or its inverse: what the new object held, in each field that the change leaves out and that differs now.
-pub fn edited_since_creation(change: &Change, object: &Object) -> Fields {
+/// The fields of a change's context that differ now, with what they held. A new object held nothing else.
+pub fn changed_context(change: &Change, object: &Object) -> Fields {
     let kind = object.kind;
-    let Some(filled) = change.filled.as_ref().filter(|_| kind.spec().lifecycle != Lifecycle::Implicit) else {
+    let Some(context) = change.context.as_ref().filter(|_| kind.spec().lifecycle != Lifecycle::Implicit) else {
         return Fields::new();
     };
     let is_stated = |path: &str| change.before.contains_key(path) || change.after.contains_key(path);
@@ -193,8 +205,9 @@ pub fn edited_since_creation(change: &Change, object: &Object) -> Fields {
     // The record gives no identity for these ids, which change when their objects are put back.
     let holds_ids =
         |path: &str, first: &Value| kind.field(path).is_some_and(|one| !one.ty.references(first).is_empty());
-    let mut first: Fields = object.fields().into_iter().map(|(path, _)| (path, Value::Null)).collect();
-    first.extend(filled.clone());
+    let rest = if change.op == Op::Update { Fields::new() } else { object.fields() };
+    let mut first: Fields = rest.into_iter().map(|(path, _)| (path, Value::Null)).collect();
+    first.extend(context.clone());
     first.retain(|path, first| {
         !(is_stated(path) || lingers(path, first) || holds_ids(path, first) || may_hold(object, path, first))
     });

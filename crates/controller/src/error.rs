@@ -26,7 +26,7 @@ pub enum Error {
     Timeout(Duration),
     #[error("the connection ended before the controller's answer did ({0}). Check whether the console is restarting")]
     Disconnected(String),
-    #[error("the controller's answer is larger than {} MiB. Ask for less at a time", MAX_RESPONSE_BYTES >> 20)]
+    #[error("the controller's answer is larger than {} MiB, or than memory allows. Ask for less at a time", MAX_RESPONSE_BYTES >> 20)]
     TooLarge,
     #[error(
         "the controller answered with a web page (HTTP {0}) instead of data. The console may be starting, the application \

@@ -97,13 +97,15 @@ impl Wire {
         if response.headers().contains_key("x-unifi-simulator") {
             self.simulated.store(true, Ordering::Relaxed);
         }
-        let within_limit = |length: u64| {
-            let length = usize::try_from(length).ok().filter(|length| *length <= MAX_RESPONSE_BYTES);
-            length.ok_or(WriteError::Unknown(Error::TooLarge))
+        let make_room = |body: &mut Vec<u8>, more: u64| {
+            let fits = |more: &usize| body.len().saturating_add(*more) <= MAX_RESPONSE_BYTES;
+            let more = usize::try_from(more).ok().filter(fits);
+            more.and_then(|more| body.try_reserve(more).ok()).ok_or(WriteError::Unknown(Error::TooLarge))
         };
-        let mut body = Vec::with_capacity(within_limit(response.content_length().unwrap_or(0))?);
+        let mut body = Vec::new();
+        make_room(&mut body, response.content_length().unwrap_or(0))?;
         while let Some(chunk) = response.chunk().await.map_err(|error| self.failure(&error))? {
-            within_limit((body.len() + chunk.len()) as u64)?;
+            make_room(&mut body, chunk.len() as u64)?;
             body.extend_from_slice(&chunk);
         }
         Ok(Response { status: response.status(), headers: std::mem::take(response.headers_mut()), body: body.into() })

@@ -103,9 +103,10 @@ pub struct Change {
     pub after: Fields,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub asked: Fields,
-    /// The other fields that a new object held when it was read back, which the controller chose.
+    /// Fields that the change leaves alone, by which undo tells a later edit: those that the controller filled in for
+    /// a new object, or those that an update's fields rest on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub filled: Option<Fields>,
+    pub context: Option<Fields>,
     /// Absent in previews and intents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<StepResult>,
@@ -127,7 +128,7 @@ impl Change {
             before,
             after,
             asked,
-            filled: None,
+            context: None,
             result: None,
         }
     }
@@ -183,8 +184,8 @@ impl Change {
         let name =
             self.name.as_deref().map(|name| self.after.get("name").and_then(Value::as_str).unwrap_or(name).into());
         let (before, after, step) = (self.after.clone(), self.before.clone(), self.step.clone());
-        let filled = self.filled.clone();
-        Some(Self { name, step, before, after, filled, ..Self::new(op, self.kind, &self.id, self.key_after()) })
+        let context = self.context.clone();
+        Some(Self { name, step, before, after, context, ..Self::new(op, self.kind, &self.id, self.key_after()) })
     }
 
     /// Swaps ids, the change's own and those in its values.

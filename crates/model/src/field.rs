@@ -51,6 +51,8 @@ pub struct Field {
     pub keeps_blank: bool,
     /// For a member of an override: the live table that tells its value while nothing overrides it.
     pub live_table: Option<&'static str>,
+    /// The fields that decide what this one does. Once one of them has changed, an earlier value is no longer safe.
+    pub rests_on: &'static [&'static str],
     pub needs: Option<Needs>,
     /// Written by a request of its own, to this path under the object's.
     pub own_route: Option<&'static str>,
@@ -88,6 +90,7 @@ impl Field {
             lasting: false,
             keeps_blank: false,
             live_table: None,
+            rests_on: &[],
             needs: None,
             own_route: None,
             sections: &[],
@@ -118,6 +121,11 @@ impl Field {
     }
 
     flags!(required, brief, derived, auto_owned, implied, hashed, lasting, keeps_blank);
+
+    pub const fn rests_on(mut self, fields: &'static [&'static str]) -> Self {
+        self.rests_on = fields;
+        self
+    }
 
     pub const fn live_table(mut self, table: &'static str) -> Self {
         self.live_table = Some(table);

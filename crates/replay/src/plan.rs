@@ -284,6 +284,11 @@ impl Plan {
         if request.job == Job::Drift && steps.any(|step| lacks_secret(&step.change.after)) {
             self.warnings.push("Some secrets are not in the log. --secrets or --carry-secrets gives them.".into());
         }
+        for (earlier, later) in story.clashes.iter().filter(|_| applies) {
+            let later = &calls[*later].place;
+            let message = format!("the preview at {later} was made without this one, and the two cannot be merged.");
+            self.problems.push(calls[*earlier].refusal(message));
+        }
         let matching = Matching::find(&story, calls, request, site).await?;
         if request.stub {
             self.assumed.extend(assumed::by(&story, calls, &matching));

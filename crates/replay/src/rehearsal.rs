@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, GROUP_STEP, Planner, Previews, Site, show_zone_effects};
+use commands::{Error, GROUP_STEP, Planner, Previews, Site, check_unmoved, show_zone_effects};
 use model::{Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
@@ -240,6 +240,7 @@ impl<'a> Rehearsal<'a> {
             (Op::Delete, _, object) => self.delete(planner, at, object).await,
             (_, _, Some(object)) => {
                 let values = self.values(at, step, Some(&object))?;
+                self.check_zone(kind, Some(&object), &values).await?;
                 planner.update_exactly(&object, values).await?;
                 self.awaits_create[at] = false;
                 Ok(())
@@ -247,6 +248,13 @@ impl<'a> Rehearsal<'a> {
             (_, _, None) if kind == Kind::FirewallPolicyOrder => self.values(at, step, None).map(drop),
             (Op::Update, _, None) if kind.spec().lifecycle != Lifecycle::Implicit => Err(Hold::Needs(at)),
             (_, _, None) => self.create(planner, at, step).await,
+        }
+    }
+
+    async fn check_zone(&self, kind: Kind, zone: Option<&Object>, values: &Fields) -> commands::Result<()> {
+        match kind == Kind::FirewallZone && self.request.job == Job::Undo && !self.request.force {
+            true => check_unmoved(self.site, zone, values).await,
+            false => Ok(()),
         }
     }
 
@@ -267,6 +275,7 @@ impl<'a> Rehearsal<'a> {
         if self.site.by_identity(&Object::planned(kind, "", &values).identity()).await?.is_some() {
             return Err(Hold::Refused("another logged object has that name on the target.".into()));
         }
+        self.check_zone(kind, None, &values).await?;
         let object = planner.create_exactly(kind, values).await?;
         show_zone_effects(self.site, Op::Create, &object).await?;
         self.ids.insert(token(at), object.id.clone());

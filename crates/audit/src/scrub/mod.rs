@@ -266,7 +266,7 @@ impl Scrubber {
             scrub_key(&mut change.key);
             change.name.iter_mut().for_each(|name| all.scrub_string(name));
             for fields in
-                [&mut change.before, &mut change.after, &mut change.asked].into_iter().chain(&mut change.filled)
+                [&mut change.before, &mut change.after, &mut change.asked].into_iter().chain(&mut change.context)
             {
                 all.scrub_members(fields, Standing::Open, &[]);
             }

@@ -8,7 +8,7 @@ use crate::{Planner, Result, Site, error::refuse, storage::whole_picture};
 
 const MODE: &str = "recordingSettings.mode";
 const RETENTION: &str = "recordingSettings.retentionDurationMs";
-const PRIVACY: &str = "privacyMode";
+pub(super) const PRIVACY: &str = "privacyMode";
 const BEFORE_PRIVACY: &str = "beforePrivacyMode";
 
 /// Each field that privacy mode takes over, with its name in `beforePrivacyMode` and its value meanwhile.

@@ -56,11 +56,7 @@ pub(super) async fn complete_policy(site: &Site, draft: &mut Draft<'_>) -> Resul
             }
         }
     }
-    imply_protocol(
-        draft,
-        "protocol",
-        &["source.port", "source.port_group_id", "destination.port", "destination.port_group_id"],
-    );
+    imply_protocol(draft, Kind::FirewallPolicy, "protocol");
     if draft.values.contains_key("connection_states") {
         draft.imply("connection_state_type", if draft.given("connection_states").is_some() { "CUSTOM" } else { "ALL" });
     }
@@ -100,8 +96,8 @@ async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
 }
 
 /// Only TCP and UDP have ports.
-fn imply_protocol(draft: &mut Draft, field: &str, ports: &[&str]) {
-    let protocol = draft.get(field);
+fn imply_protocol(draft: &mut Draft, kind: Kind, field: &str) {
+    let (protocol, ports) = (draft.get(field), kind.field(field).map_or(&[][..], |field| field.rests_on));
     if ports.iter().any(|path| draft.given(path).is_some()) && (is_empty(&protocol) || protocol == "all") {
         draft.set(field, "tcp_udp");
     }
@@ -185,7 +181,7 @@ pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<
             }
         }
     }
-    imply_protocol(draft, if for_v6 { "protocol_v6" } else { "protocol" }, &["src_port", "dst_port"]);
+    imply_protocol(draft, Kind::FirewallRule, if for_v6 { "protocol_v6" } else { "protocol" });
     if draft.held.is_none() {
         let (rules, ruleset) = (site.all(Kind::FirewallRule).await?, draft.get("ruleset"));
         let index = |rule: &std::sync::Arc<Object>| rule.get("rule_index").as_i64();

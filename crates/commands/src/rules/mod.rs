@@ -2,6 +2,7 @@
 
 mod cameras;
 mod doors;
+mod drafts;
 mod firewall;
 mod hardware;
 mod networks;
@@ -18,14 +19,15 @@ use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
 pub(crate) use doors::require_hub;
+pub use drafts::cannot_merge;
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
-pub(crate) use ordering::complete_order;
+pub(crate) use ordering::{complete_order, spare_later_order};
 pub(crate) use preference::{accompany, spare_later_settings};
 pub(crate) use shadowing::warn_if_shadowed;
 pub(crate) use zones::{Role, zone_of, zone_with_role};
-pub use zones::{follows_by_itself, show_zone_effects};
+pub use zones::{check_unmoved, follows_by_itself, show_zone_effects};
 
 use crate::{Planner, Result, error::refuse, storage};
 

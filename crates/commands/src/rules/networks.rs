@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
-use model::{Kind, Object};
+use model::{Kind, Object, plural};
 use serde_json::Value;
 
 use super::{Draft, Edit, zones};
@@ -92,6 +92,7 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     }
     check_clashes(planner, edit).await?;
     check_dhcp_range(edit)?;
+    warn_of_stranded_reservations(planner, edit).await?;
     zones::prepare_purpose(planner, edit).await?;
     if edit.before.is_some()
         && edit.touches(&["ip_subnet", "vlan", "enabled", "dhcpd_enabled", "network_isolation_enabled"])
@@ -117,6 +118,23 @@ async fn check_clashes(planner: &Planner<'_>, edit: &Edit<'_>) -> Result<()> {
         {
             refuse!("{} overlaps {} of {}. Choose another subnet.", own.trunc(), theirs.trunc(), other.subject());
         }
+    }
+    Ok(())
+}
+
+async fn warn_of_stranded_reservations(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let Some(old) = edit.before.and_then(subnet).filter(|_| planner.advises && edit.touches(&["ip_subnet"])) else {
+        return Ok(());
+    };
+    let new = subnet(edit.after);
+    let is_stranded = |address: Ipv4Addr| old.contains(&address) && new.is_none_or(|new| !new.contains(&address));
+    let clients = planner.site.all(Kind::Client).await?;
+    let mut stranded = clients
+        .iter()
+        .filter(|client| client.has("use_fixedip", true) && parse(&client.get("fixed_ip")).is_some_and(is_stranded));
+    if let Some(first) = stranded.next() {
+        let (count, first) = (plural(1 + stranded.count() as u64, "reservation"), first.subject());
+        planner.warn(format!("This leaves {count} outside the subnet, such as that of {first}. Change them too."));
     }
     Ok(())
 }

@@ -12,8 +12,7 @@ pub(crate) fn complete_order(plan: &Plan, order: &Object, values: &mut Fields) {
     let current = order.texts(POLICIES);
     let mut ids: Vec<String> = serde_json::from_value(wanted.take()).unwrap_or_default();
     ids.retain(|id| current.contains(id));
-    let has_just_arrived = |id: &str| is_placeholder(id) || plan.changes().any(|change| change.id == id);
-    let staying = most_in_order(current.iter().filter(|id| !has_just_arrived(id)), &ids);
+    let staying = most_in_order(current.iter().filter(|id| !has_just_arrived(plan, id)), &ids);
     let mut whole: Vec<_> = current.iter().filter(|id| staying.contains(id) || !ids.contains(id)).collect();
     let mut place = whole.iter().position(|id| staying.contains(id)).unwrap_or(0);
     for id in &ids {
@@ -24,6 +23,19 @@ pub(crate) fn complete_order(plan: &Plan, order: &Object, values: &mut Fields) {
         place += 1;
     }
     *wanted = whole.into_iter().map(String::as_str).collect();
+}
+
+/// An order that is restated only to put a policy back in its place leaves out the others that have moved since.
+pub(crate) fn spare_later_order(plan: &Plan, order: &Object, values: &mut Fields) {
+    let Some(wanted) = values.get_mut(POLICIES) else { return };
+    let (current, ids): (_, Vec<String>) =
+        (order.texts(POLICIES), serde_json::from_value(wanted.take()).unwrap_or_default());
+    let staying = most_in_order(current.iter().filter(|id| !has_just_arrived(plan, id)), &ids);
+    *wanted = ids.iter().filter(|id| staying.contains(id) || has_just_arrived(plan, id)).map(String::as_str).collect();
+}
+
+fn has_just_arrived(plan: &Plan, id: &str) -> bool {
+    is_placeholder(id) || plan.changes().any(|change| change.id == id)
 }
 
 /// The most policies that are in the wanted order already. Of two choices it takes the later policies, so that one

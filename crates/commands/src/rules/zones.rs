@@ -5,7 +5,7 @@ use std::sync::Arc;
 use model::{Fields, Kind, Object, Op, is_placeholder};
 
 use super::{Draft, Edit};
-use crate::{Firewall, Planner, Result, Site, error::refuse};
+use crate::{Error, Firewall, Planner, Result, Site, error::refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -87,6 +87,19 @@ pub(super) fn complete(draft: &Draft) -> Result<()> {
             .any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into())))
         {
             refuse!("a network leaves {} only by joining another zone. Add it there instead.", internal.subject());
+        }
+    }
+    Ok(())
+}
+
+/// For undo: refuses to take a network back from a zone that it has been put in since.
+pub async fn check_unmoved(site: &Site, zone: Option<&Object>, values: &Fields) -> Result<()> {
+    let members = values.get("network_ids").and_then(|ids| ids.as_array()).into_iter().flatten();
+    for id in members.filter_map(|id| id.as_str()).filter(|id| !is_placeholder(id)) {
+        let other = holder(site, id).await?.filter(|other| zone.is_none_or(|zone| zone.id != other.id));
+        if let Some((other, network)) = other.zip(site.by_id(Kind::Network, id).await?) {
+            let (network, other) = (network.subject(), other.subject());
+            return Err(Error::Conflict(format!("{network} has moved to {other} since. Undo the later change first.")));
         }
     }
     Ok(())

@@ -150,7 +150,11 @@ undo the call that disabled it."
             all.extend([(path("tagged_vlan_mgmt"), tagging.clone()), (path("excluded_networkconf_ids"), excluded)]);
         }
         let forward = match tagging.as_str() {
-            _ if !is_disabled && given("tagged_networks").is_none() => return Ok(all),
+            _ if !is_disabled && given("tagged_networks").is_none() => {
+                // Stating what is so makes "enable it" a call that changes nothing, and not one that says nothing.
+                all.extend(enabled.map(|_| (path("forward"), device.get(&path("forward")))));
+                return Ok(all);
+            }
             Some("custom") => "customize",
             Some("block_all") => "native",
             _ => "all",

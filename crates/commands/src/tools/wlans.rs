@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::values::values;
 use crate::{Planner, Result, error::refuse};
 
-const KEYS: &str = "private_preshared_keys";
+pub(crate) const KEYS: &str = "private_preshared_keys";
 
 fn keys_of(wlan: &model::Object) -> Vec<Value> {
     wlan.get(KEYS).as_array().cloned().unwrap_or_default()

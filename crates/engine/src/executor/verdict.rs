@@ -18,14 +18,14 @@ pub(super) struct Verdict {
     pub id: Option<String>,
     /// What stands, for each field that is not as asked.
     stored: Fields,
-    filled: Option<Fields>,
+    context: Option<Fields>,
     /// The cause and the next step, or why an applied change is not verified.
     pub note: Option<String>,
 }
 
 impl Verdict {
     fn new(result: StepResult, note: Option<String>) -> Self {
-        Self { result, is_verified: false, id: None, stored: Fields::new(), filled: None, note }
+        Self { result, is_verified: false, id: None, stored: Fields::new(), context: None, note }
     }
 
     pub fn applied(is_verified: bool) -> Self {
@@ -39,7 +39,7 @@ impl Verdict {
     pub fn write_into(&self, change: &mut Change) {
         change.result = Some(self.result);
         change.id = self.id.clone().unwrap_or_else(|| change.id.clone());
-        change.filled.clone_from(&self.filled);
+        change.context = self.context.clone().or(change.context.take());
         for (path, stored) in &self.stored {
             if let Some(asked) = change.after.insert(path.clone(), stored.clone()) {
                 change.asked.insert(path.clone(), asked);
@@ -127,9 +127,9 @@ impl Sent {
             return self.unseen(None);
         }
         let stored: Fields = self.differences(object).map(|path| (path.clone(), object.get(path))).collect();
-        let (id, filled) = (Some(object.id.clone()), (change.op == Op::Create).then(|| self.filled_in(object)));
+        let (id, context) = (Some(object.id.clone()), (change.op == Op::Create).then(|| self.filled_in(object)));
         if stored.is_empty() {
-            return Verdict { id, filled, ..Verdict::applied(true) };
+            return Verdict { id, context, ..Verdict::applied(true) };
         }
         let describe =
             |(path, held): (&String, &Value)| format!("`{path}` is {}", show(&change.kind.hidden(path, held.clone())));
@@ -138,13 +138,13 @@ impl Sent {
             return ignored(&format!("did not store it: {what}"));
         }
         let note = format!("the controller stored other values than asked: {what}. Check that it supports them");
-        Verdict { id, stored, filled, ..Verdict::new(StepResult::Partial, Some(note)) }
+        Verdict { id, stored, context, ..Verdict::new(StepResult::Partial, Some(note)) }
     }
 
     fn filled_in(&self, object: &Object) -> Fields {
         let is_filled = |path: &String| !self.change.after.contains_key(path) && !object.has(path, Value::Null);
-        let filled = object.fields().into_iter().filter(|(path, _)| is_filled(path));
-        filled.map(|(path, value)| (path.clone(), object.kind.hidden(&path, value))).collect()
+        let context = object.fields().into_iter().filter(|(path, _)| is_filled(path));
+        context.map(|(path, value)| (path.clone(), object.kind.hidden(&path, value))).collect()
     }
 
     /// The fields that are not as asked, of those that are ours to decide.

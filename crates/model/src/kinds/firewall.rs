@@ -7,6 +7,8 @@ const GROUP: Ty = Ty::Ref(Kind::FirewallGroup);
 const ZONE: Ty = Ty::Ref(Kind::FirewallZone);
 const PROTOCOLS: &[&str] = &["all", "tcp", "udp", "tcp_udp", "icmp", "icmpv6", "igmp", "gre", "esp", "ah"];
 const PROTOCOL: F = F::choice("protocol", PROTOCOLS).absent("all").initially("all").selector();
+const RULE_PORTS: &[&str] = &["src_port", "dst_port"];
+const POLICY_PORTS: &[&str] = &["source.port", "source.port_group_id", "destination.port", "destination.port_group_id"];
 
 pub static FIREWALL_GROUP: KindSpec = KindSpec {
     within: &["group_type"],
@@ -48,8 +50,8 @@ pub static FIREWALL_RULE: KindSpec = KindSpec {
         F::choice("action", &["accept", "drop", "reject"]).required().brief(),
         F::new("rule_index", Ty::Int(2000, 49_999)).brief().about("Lower runs first; by default after the last rule"),
         ENABLED,
-        PROTOCOL,
-        F::choice("protocol_v6", PROTOCOLS).absent("all").implied().selector(),
+        PROTOCOL.rests_on(RULE_PORTS),
+        F::choice("protocol_v6", PROTOCOLS).absent("all").implied().selector().rests_on(RULE_PORTS),
         F::flag("protocol_match_excepted").implied(),
         F::text("icmp_typename").implied().selector(),
         F::text("icmpv6_typename").implied().selector(),
@@ -140,7 +142,12 @@ pub static FIREWALL_POLICY: KindSpec = KindSpec {
         ("description", "description"),
     ],
     fields: policy_fields!(
-        [NAME, F::choice("action", &["ALLOW", "BLOCK", "REJECT"]).required().brief(), ENABLED, PROTOCOL],
+        [
+            NAME,
+            F::choice("action", &["ALLOW", "BLOCK", "REJECT"]).required().brief(),
+            ENABLED,
+            PROTOCOL.rests_on(POLICY_PORTS)
+        ],
         ["source", "destination"],
         [
             F::new("source.client_macs", MACS).selector(),
@@ -199,7 +206,7 @@ pub static PORT_FORWARD: KindSpec = KindSpec {
         F::flag("log").initially("false"),
         F::choice("pfwd_interface", &["wan", "wan2", "both", "all"]).absent("wan").initially("wan"),
         F::new("destination_ip", Ty::Address).absent("any").implied().selector(),
-        F::flag("src_limiting_enabled").implied(),
+        F::flag("src_limiting_enabled").implied().rests_on(&["src", "src_firewall_group_id"]),
         F::choice("src_limiting_type", &["ip", "firewall_group"]).absent("ip").implied(),
         F::new("src_firewall_group_id", GROUP).selector(),
     ],

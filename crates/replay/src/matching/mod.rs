@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, RULE_STEP, Site, edited_since_creation};
+use commands::{Error, RULE_STEP, Site, changed_context};
 use futures::future::try_join_all;
 use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable};
 use serde_json::Value;
@@ -17,7 +17,7 @@ use serde_json::Value;
 use self::assignment::{Claim, assign, rings};
 pub(crate) use self::states::baseline;
 use crate::{
-    Cause, Problem, Request,
+    Cause, Job, Problem, Request,
     selection::Call,
     snapshot,
     story::{Step, Story, Thread, mentioned, thread_of, token},
@@ -186,8 +186,13 @@ impl<'a> Matching<'a> {
         }
         // Another controller fills in other values.
         for Step { change, .. } in steps.iter_mut().filter(|step| self.calls[step.call].is_at_home) {
-            let first = edited_since_creation(change, object);
-            if change.op == Op::Delete { &mut change.before } else { &mut change.after }.extend(first);
+            let first = changed_context(change, object);
+            match change.op {
+                Op::Create => change.after.extend(first),
+                Op::Delete => change.before.extend(first),
+                _ if self.request.job == Job::Undo => change.after.extend(first),
+                _ => {}
+            }
         }
         let done = self.steps_done(&steps, object);
         let conflicts = self.conflicts(thread, &steps, done, object);

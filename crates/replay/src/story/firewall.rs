@@ -34,8 +34,8 @@ fn listed(values: &Fields, path: &str) -> Vec<usize> {
 #[derive(Default)]
 struct Order {
     policies: Vec<usize>,
-    /// The order before the first step that states it.
-    first: Option<Value>,
+    /// Each order that a step starts from or leaves, oldest first.
+    stated: Vec<Value>,
     /// The last step that places a policy.
     last: Option<Step>,
 }
@@ -47,6 +47,7 @@ fn settle_orders(story: &mut Story) {
     };
     let (policy_sides, order_sides) = (Kind::FirewallPolicy.spec().within, Kind::FirewallPolicyOrder.spec().within);
     let mut orders: BTreeMap<Vec<String>, Order> = BTreeMap::new();
+    let mut identities: HashMap<usize, Identity> = HashMap::new();
     for (at, index) in steps_of(story, [Kind::FirewallPolicy, Kind::FirewallPolicyOrder]) {
         let (thread, step) = (&story.threads[at], &story.threads[at].steps[index]);
         if thread.kind == Kind::FirewallPolicyOrder {
@@ -54,43 +55,48 @@ fn settle_orders(story: &mut Story) {
             let stated = listed(&step.change.after, POLICIES);
             order.policies.retain(|policy| !stated.contains(policy));
             order.policies.splice(..0, stated);
-            order.first = order.first.take().or(step.change.before.get(POLICIES).cloned());
+            let sides = [&step.change.before, &step.change.after];
+            order.stated.extend(sides.into_iter().filter_map(|values| values.get(POLICIES).cloned()));
             if !step.change.only_marks_place() || order.last.is_some() {
                 order.last = Some(step.clone());
             }
-        } else if step.change.op == Op::Create {
-            let order = orders.entry(pair(&step.change.after, policy_sides)).or_default();
+        } else if policy_sides.iter().any(|side| step.change.after.contains_key(*side)) {
+            // A policy comes last among those of its zones when it is created, and when it moves there.
+            let identity = identities.entry(at).or_insert_with(|| thread.identities[0].clone());
+            identity.follow(&step.change.after);
+            let order = orders.entry(pair(&identity.within, policy_sides)).or_default();
             order.policies.retain(|policy| *policy != at);
             order.policies.push(at);
             order.last = Some(step.clone());
         }
     }
-    story
-        .threads
-        .iter_mut()
-        .filter(|thread| thread.kind == Kind::FirewallPolicyOrder)
-        .for_each(|thread| thread.steps.clear());
-    for (zones, Order { mut policies, first, last }) in orders {
+    for thread in story.threads.iter_mut().filter(|thread| thread.kind == Kind::FirewallPolicyOrder) {
+        thread.steps.clear();
+        thread.ids.clear();
+    }
+    for (zones, Order { mut policies, stated, last }) in orders {
         policies.retain(|policy| {
             let thread = &story.threads[*policy];
             !thread.is_doomed() && pair(&thread.identity().within, policy_sides) == zones
         });
         let Some(mut step) = last.filter(|_| policies.len() > 1) else { continue };
-        // A policy may come to this pair of zones by a later update.
-        let moved = |step: &&Step| policy_sides.iter().any(|side| step.change.after.contains_key(*side));
-        let arrivals = policies.iter().flat_map(|policy| story.threads[*policy].steps.iter().filter(moved));
-        (step.turn, step.call) = arrivals.map(|step| (step.turn, step.call)).fold((step.turn, step.call), Ord::max);
         let within =
             order_sides.iter().zip(&zones).map(|(side, zone)| ((*side).to_owned(), zone.as_str().into())).collect();
         let identity = Identity { kind: Kind::FirewallPolicyOrder, key: "order".into(), builtin: None, within };
+        let order = |list: &Value| Fields::from_iter([(POLICIES.to_owned(), list.clone())]);
         step.change = Change {
             name: Some(zones.iter().map(|zone| story.name_of(zone)).collect::<Vec<_>>().join(" → ")),
-            before: first.into_iter().map(|first| (POLICIES.to_owned(), first)).collect(),
-            after: Fields::from_iter([(POLICIES.to_owned(), policies.into_iter().map(token).collect())]),
+            before: stated.first().map(order).unwrap_or_default(),
+            after: order(&policies.into_iter().map(token).collect()),
             ..Change::new(Op::Update, identity.kind, "", &identity.key)
         };
         let thread = story.begin(step.call, identity);
-        story.threads[thread].steps.push(step);
+        // Steps that write nothing tell the check for conflicts which orders the log has seen.
+        let seen = |list| Step {
+            change: Change { before: order(list), after: Fields::new(), ..step.change.clone() },
+            ..step.clone()
+        };
+        story.threads[thread].steps = stated.iter().map(seen).chain([step.clone()]).collect();
     }
 }
 
@@ -126,12 +132,16 @@ fn settle_members(story: &mut Story, calls: &[Call]) {
         let is_whole = calls[*call].record.tool == snapshot::TOOL && change.after.contains_key(MEMBERS);
         let left = if is_whole { &networks } else { &before }.iter().filter(|network| !after.contains(network));
         let joined = after.iter().filter(|network| !before.contains(network));
+        // A preview does not see the zone that an earlier one gave the network.
+        for ((_, network), (_, joins)) in last_moves.iter_mut().filter(|((zone, _), _)| *zone != at) {
+            *joins &= !joined.clone().any(|one| one == network);
+        }
         let moves = left.map(|network| (network, false)).chain(joined.map(|network| (network, true)));
         last_moves.extend(moves.map(|(network, joins)| ((at, *network), (index, joins))));
         change.before.shift_remove(MEMBERS);
         change.after.shift_remove(MEMBERS);
         // Or the members would now pass for a later edit.
-        change.filled = None;
+        change.context = None;
     }
     let heir = |mut thread: usize| {
         while let Some(next) = heirs.get(&thread) {

@@ -5,7 +5,7 @@ mod firewall;
 use std::collections::{BTreeSet, HashMap};
 
 use audit::Source;
-use commands::references;
+use commands::{cannot_merge, references};
 use model::{
     Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder, printable,
     replace_ids,
@@ -102,6 +102,8 @@ pub(crate) struct Story {
     pub threads: Vec<Thread>,
     /// The previews that a later call replaced, each with that call.
     pub replaced: HashMap<usize, usize>,
+    /// The pairs of previews, the earlier first, that cannot both be applied.
+    pub clashes: Vec<(usize, usize)>,
     by_id: HashMap<(Kind, String), usize>,
     /// The threads that have, or once had, each key.
     by_key: HashMap<(Kind, String), Vec<usize>>,
@@ -177,6 +179,14 @@ impl Story {
         match (last, step.change.op) {
             (Some(Op::Create | Op::Update), Op::Update) if calls[step.call].is_preview() => {
                 if let Some(last) = self.threads[thread].steps.last_mut() {
+                    let earlier = last.merged.last().copied().unwrap_or(last.call);
+                    if !calls[earlier].is_taken_up && cannot_merge(&last.change, &step.change) {
+                        self.clashes.push((earlier, step.call));
+                    }
+                    // Of the zones that a network is previewed into, the last counts.
+                    if last.change.kind == Kind::FirewallZone {
+                        last.turn = step.turn;
+                    }
                     last.absorb(step);
                 }
                 return;
