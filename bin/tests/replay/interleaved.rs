@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use simulator::Simulator;
 
-use super::{Pair, policy, set, without_writes};
+use super::{Pair, assert_same, policy, set, without_writes};
 use crate::support::{Client, Home, confirmed, console};
 
 type Call = (&'static str, Value);
@@ -132,4 +132,18 @@ fn a_network_ends_in_the_zone_of_its_last_preview() {
         json!([servers])
     );
     without_writes(&console, apply).exits(0);
+}
+
+#[test]
+fn a_move_out_of_hotspot_is_undone_by_either_route() {
+    let console = console();
+    let (home, before) = (Home::new(&console), console.portable_configuration());
+    let client = home.serve();
+    let create = ("unifi_create_firewall_zone", json!({"name": "Z", "network_ids": ["Visitors"]}));
+    for call in [zone("Dmz", &["Visitors"]), create] {
+        let calls = [call];
+        client.apply("unifi_undo", json!({"audit_id": make(&client, &calls)[0]}));
+        home.replay(&["undo", "--only", &make(&client, &calls)[0], "--apply"]).exits(0);
+        assert_same(&before, &console);
+    }
 }

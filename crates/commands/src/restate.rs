@@ -84,9 +84,7 @@ impl Restate {
                 let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
                 let identity = Identity { builtin, ..Object::planned(kind, "", &change.after).identity() };
                 let Some(taken) = planner.site.by_identity(&identity).await? else {
-                    if kind == Kind::FirewallZone {
-                        rules::check_unmoved(planner.site, None, &change.after).await?;
-                    }
+                    rules::check_unmoved(planner.site, kind, None, &change.after).await?;
                     return planner.create_exactly(kind, change.after).await.map(Some);
                 };
                 if !is_implicit && identity.builtin.is_none() {
@@ -111,9 +109,7 @@ impl Restate {
                     expected.extend(changed_context(&change, &object));
                 }
                 check_holds(&change, &object, &expected, "has changed since: its")?;
-                if kind == Kind::FirewallZone {
-                    rules::check_unmoved(planner.site, Some(&object), &change.after).await?;
-                }
+                rules::check_unmoved(planner.site, kind, Some(&object), &change.after).await?;
                 if change.only_marks_place() {
                     rules::spare_later_order(planner.plan(), &object, &mut change.after);
                 }

@@ -251,9 +251,9 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
-    async fn check_zone(&self, kind: Kind, zone: Option<&Object>, values: &Fields) -> commands::Result<()> {
-        match kind == Kind::FirewallZone && self.request.job == Job::Undo && !self.request.force {
-            true => check_unmoved(self.site, zone, values).await,
+    async fn check_zone(&self, kind: Kind, object: Option<&Object>, values: &Fields) -> commands::Result<()> {
+        match self.request.job == Job::Undo && !self.request.force {
+            true => check_unmoved(self.site, kind, object, values).await,
             false => Ok(()),
         }
     }

@@ -93,10 +93,19 @@ pub(super) fn complete(draft: &Draft) -> Result<()> {
 }
 
 /// For undo: refuses to take a network back from a zone that it has been put in since.
-pub async fn check_unmoved(site: &Site, zone: Option<&Object>, values: &Fields) -> Result<()> {
-    let members = values.get("network_ids").and_then(|ids| ids.as_array()).into_iter().flatten();
-    for id in members.filter_map(|id| id.as_str()).filter(|id| !is_placeholder(id)) {
-        let other = holder(site, id).await?.filter(|other| zone.is_none_or(|zone| zone.id != other.id));
+pub async fn check_unmoved(site: &Site, kind: Kind, object: Option<&Object>, values: &Fields) -> Result<()> {
+    let is_made_guest = values.get("purpose").is_some_and(|purpose| purpose == "guest");
+    let members = match (kind, object) {
+        (Kind::FirewallZone, _) => Object::planned(kind, "", values).texts("network_ids"),
+        (Kind::Network, Some(network)) if is_made_guest => vec![network.id.clone()],
+        _ => return Ok(()),
+    };
+    let is_home = |zone: &Object| match is_made_guest {
+        true => Role::of(zone) == Role::Hotspot,
+        false => object.is_some_and(|own| own.id == zone.id),
+    };
+    for id in members.iter().filter(|id| !is_placeholder(id)) {
+        let other = holder(site, id).await?.filter(|zone| !is_home(zone));
         if let Some((other, network)) = other.zip(site.by_id(Kind::Network, id).await?) {
             let (network, other) = (network.subject(), other.subject());
             return Err(Error::Conflict(format!("{network} has moved to {other} since. Undo the later change first.")));
