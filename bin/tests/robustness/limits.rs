@@ -88,6 +88,17 @@ fn a_replay_of_too_many_calls_is_refused_before_it_is_planned() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn an_answer_that_memory_cannot_hold_is_refused() {
+    let console = console();
+    console.inject(Fault::on_request(1).does(Effect::Body(" ".repeat(128 << 20))));
+    let home = Home::new(&console);
+    let mut capped = home.command("sh", &["-c", r#"ulimit -d 120000 && exec "$0" call list_wlans"#]);
+    capped.arg(env!("CARGO_BIN_EXE_unifi-mcp"));
+    crate::support::Process::spawn(capped).finish().exits(1).says("than memory allows");
+}
+
+#[test]
 fn a_gzip_bomb_is_not_read_to_its_end() {
     let mut member = GzEncoder::new(Vec::new(), Compression::best());
     member.write_all(format!("{}\n", "x".repeat(9999)).repeat(50).as_bytes()).unwrap();

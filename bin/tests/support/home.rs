@@ -131,7 +131,7 @@ impl Home {
         self.command(env!("CARGO_BIN_EXE_unifi-replay"), args)
     }
 
-    fn command(&self, program: &str, args: &[&str]) -> Command {
+    pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         // Windows opens no socket without SystemRoot.
         command.env_clear().envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
