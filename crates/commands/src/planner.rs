@@ -216,15 +216,14 @@ impl<'a> Planner<'a> {
 
     fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
         let kind = object.kind;
-        let stuck = |path: &str| storage::is_stuck(kind, path);
         values.retain(|path, value| {
-            let held = object.get(path);
-            if stuck(path) && value.is_null() {
+            let (held, is_stuck) = (object.get(path), storage::is_stuck(kind, path));
+            if is_stuck && value.is_null() {
                 let held = show(&kind.hidden(path, held));
                 self.warn(format!("`{path}` stays {held}: the controller has no way to unset it."));
                 return false;
             }
-            if stuck(path) && held.is_null() {
+            if is_stuck && held.is_null() {
                 self.warn(format!("`{path}` is not set now, and undo will not be able to unset it again."));
             }
             true
@@ -309,7 +308,7 @@ pub fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) 
 
 /// What the fields that these values rest on hold, if there are any.
 fn context_of(object: &Object, values: &Fields) -> Option<Fields> {
-    let paths = values.keys().filter_map(|path| object.kind.field(path)).flat_map(|field| field.rests_on);
+    let paths = values.keys().flat_map(|path| object.kind.rests_on(path));
     let context = paths.filter(|path| !values.contains_key(**path)).map(|path| ((*path).into(), object.get(path)));
     Some(context.collect()).filter(|context: &Fields| !context.is_empty())
 }

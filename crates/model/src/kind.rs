@@ -178,6 +178,11 @@ impl Kind {
         self.spec().label
     }
 
+    /// The fields that decide what this one does.
+    pub fn rests_on(self, path: &str) -> &'static [&'static str] {
+        self.field(path).map_or(&[], |field| field.rests_on)
+    }
+
     pub fn subject(self, name: &str) -> String {
         format!("{} '{}'", self.label(), printable(name))
     }

@@ -15,7 +15,7 @@ pub fn cannot_merge(earlier: &Change, later: &Change) -> bool {
         // Privacy mode remembers the values that it takes over.
         Kind::Camera => {
             let is_linked = |path: &String| {
-                path == PRIVACY || Kind::Camera.field(path).is_some_and(|field| field.rests_on.contains(&PRIVACY))
+                path == PRIVACY || Kind::Camera.rests_on(path).contains(&PRIVACY)
             };
             differs(PRIVACY) && [earlier, later].iter().all(|change| change.after.keys().any(is_linked))
         }

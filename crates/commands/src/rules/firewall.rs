@@ -97,7 +97,7 @@ async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
 
 /// Only TCP and UDP have ports.
 fn imply_protocol(draft: &mut Draft, kind: Kind, field: &str) {
-    let (protocol, ports) = (draft.get(field), kind.field(field).map_or(&[][..], |field| field.rests_on));
+    let (protocol, ports) = (draft.get(field), kind.rests_on(field));
     if ports.iter().any(|path| draft.given(path).is_some()) && (is_empty(&protocol) || protocol == "all") {
         draft.set(field, "tcp_udp");
     }

@@ -125,6 +125,11 @@ pub(crate) async fn network_holding(site: &Site, address: &Value) -> Result<Opti
     Ok(site.all(Kind::Network).await?.iter().find(holds).cloned())
 }
 
+/// A removed reservation keeps its address, which then means nothing.
+pub(crate) fn reserved_address(client: &Object) -> Option<Ipv4Addr> {
+    client.text("fixed_ip").parse().ok().filter(|_| client.has("use_fixedip", true))
+}
+
 pub(super) async fn complete_client(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     draft.imply_switch("use_fixedip", &["fixed_ip"]);
     draft.imply_switch("local_dns_record_enabled", &["local_dns_record"]);

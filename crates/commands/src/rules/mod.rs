@@ -20,7 +20,7 @@ use serde_json::Value;
 pub(crate) use cameras::require_connected;
 pub(crate) use doors::require_hub;
 pub use drafts::cannot_merge;
-pub(crate) use hardware::{check_element, is_uplink, network_holding, port};
+pub(crate) use hardware::{check_element, is_uplink, network_holding, port, reserved_address};
 pub use networks::is_local;
 pub(crate) use networks::subnet;
 pub(crate) use ordering::{complete_order, spare_later_order};

@@ -6,7 +6,7 @@ use ipnet::Ipv4Net;
 use model::{Kind, Object, plural};
 use serde_json::Value;
 
-use super::{Draft, Edit, zones};
+use super::{Draft, Edit, reserved_address, zones};
 use crate::{Planner, Result, error::refuse};
 
 const RANGE: [&str; 2] = ["dhcpd_start", "dhcpd_stop"];
@@ -29,7 +29,7 @@ fn host(subnet: Ipv4Net, offset: u32) -> Ipv4Addr {
 }
 
 pub(super) fn complete(draft: &mut Draft) -> Result<()> {
-    draft.imply_switch("dhcpd_dns_enabled", &["dhcpd_dns_1", "dhcpd_dns_2", "dhcpd_dns_3", "dhcpd_dns_4"]);
+    draft.imply_switch("dhcpd_dns_enabled", Kind::Network.rests_on("dhcpd_dns_enabled"));
     if draft.given("vlan").is_some() {
         draft.imply("vlan_enabled", true);
     }
@@ -129,9 +129,7 @@ async fn warn_of_stranded_reservations(planner: &mut Planner<'_>, edit: &Edit<'_
     let new = subnet(edit.after);
     let is_stranded = |address: Ipv4Addr| old.contains(&address) && new.is_none_or(|new| !new.contains(&address));
     let clients = planner.site.all(Kind::Client).await?;
-    let mut stranded = clients
-        .iter()
-        .filter(|client| client.has("use_fixedip", true) && parse(&client.get("fixed_ip")).is_some_and(is_stranded));
+    let mut stranded = clients.iter().filter(|client| reserved_address(client).is_some_and(is_stranded));
     if let Some(first) = stranded.next() {
         let (count, first) = (plural(1 + stranded.count() as u64, "reservation"), first.subject());
         planner.warn(format!("This leaves {count} outside the subnet, such as that of {first}. Change them too."));

@@ -210,8 +210,12 @@ impl<'a> Executor<'a> {
 fn mark_rolled_back(change: &mut Change) -> Vec<String> {
     let stays = |path: &str| change.before.get(path) == Some(&Value::Null) && storage::is_stuck(change.kind, path);
     let left: Vec<_> = change.after.keys().filter(|path| stays(path)).cloned().collect();
-    change.result = Some(if left.is_empty() { StepResult::RolledBack } else { StepResult::Partial });
-    for (path, value) in change.after.iter_mut().filter(|(path, _)| !left.is_empty() && !left.contains(path)) {
+    if left.is_empty() {
+        change.result = Some(StepResult::RolledBack);
+        return left;
+    }
+    change.result = Some(StepResult::Partial);
+    for (path, value) in change.after.iter_mut().filter(|(path, _)| !left.contains(path)) {
         let asked = std::mem::replace(value, change.before.get(path).cloned().unwrap_or_default());
         change.asked.entry(path).or_insert(asked);
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::rows::{if_supported, mark_if_cut_short, with};
-use crate::{Data, Error, Result, Site, Tool, error::refuse, site::Objects};
+use crate::{Data, Error, Result, Site, Tool, error::refuse, rules::reserved_address, site::Objects};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FindReferences {
@@ -187,8 +187,9 @@ impl FindReferences {
         let is_subject =
             |object: &Object| subject.as_ref().is_some_and(|it| it.kind == object.kind && it.id == object.id);
         let mut hits = needle.hits(objects());
+        // Rules, forwards and DNS records know a client by the address that is reserved for it.
         let reserved = subject.as_deref().and_then(reserved_address);
-        hits.extend(reserved.into_iter().flat_map(|address| Needle::Address(address).hits(objects())));
+        hits.extend(reserved.into_iter().flat_map(|address| Needle::Address(address.into()).hits(objects())));
         hits.retain(|hit| !is_subject(&hit.object));
         let is_plain_text = value.parse::<IpAddr>().is_err() && value.parse::<Mac>().is_err() && subject.is_none();
         if is_plain_text && hits.is_empty() {
@@ -223,11 +224,6 @@ fn handles(object: &Object) -> Vec<String> {
     let former = object.raw()["legacy_id"].as_str().map(str::to_owned);
     let host = Some(object.text("local_dns_record")).filter(|_| object.has("local_dns_record_enabled", true));
     [Some(object.id.clone()), former, host, by_key.then(|| object.key.clone())].into_iter().flatten().collect()
-}
-
-/// Rules, forwards and DNS records know a client by the address that is reserved for it.
-fn reserved_address(client: &Object) -> Option<IpAddr> {
-    client.text("fixed_ip").parse().ok().filter(|_| is_in_force(client, "fixed_ip"))
 }
 
 fn object_named(lists: &[Objects], name: &str) -> Result<Option<Arc<Object>>> {
