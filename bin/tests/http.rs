@@ -100,6 +100,8 @@ fn host_origin_and_size_are_checked() {
     assert_eq!(initialize(&server, &rebound, "2025-11-25").status, 403);
     let bearer = format!("bearer {LAPTOP}");
     assert_eq!(server.send(Method::POST, "/mcp", &[("authorization", &bearer)], " ".repeat((4 << 20) + 1)).status, 413);
+    let record = home.last_record();
+    assert_eq!((&record["client_id"], &record["outcome"]), (&json!("laptop"), &json!("failed")));
 }
 
 #[test]

@@ -181,6 +181,10 @@ struct Session {
 
 impl Session {
     async fn run(&mut self) -> Result<ExitCode> {
+        if let Some(fault) = self.may_write.then(|| self.engine.log_fault()).flatten() {
+            eprintln!("Nothing was sent: {}", model::printable(&fault));
+            return Ok(ExitCode::FAILURE);
+        }
         let plans = self.plan().await?;
         let has_problems = !self.selection.problems.is_empty() || plans.iter().any(|plan| !plan.problems.is_empty());
         let has_writes = plans.iter().any(|plan| plan.writes().next().is_some());

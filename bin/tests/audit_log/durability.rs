@@ -101,32 +101,6 @@ fn a_write_cut_off_by_a_crash_is_unknown_and_the_chain_goes_on() {
     run(&home, &drift).exits(1).says("Attic AP");
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn a_log_that_cannot_be_written_refuses_calls_until_it_can() {
-    let console = console();
-    let home = Home::new(&console);
-    let (server, log, aside) = (home.serve(), home.log_path(), home.path("aside"));
-    server.apply("unifi_rename_device", renaming(&console, "first"));
-    let full = || std::os::unix::fs::symlink("/dev/full", &log).unwrap();
-    let unwritable = || std::os::unix::fs::symlink(home.path(""), &log).unwrap();
-    for (spoil, cause) in [(&full as &dyn Fn(), "No space left"), (&unwritable, "Is a directory")] {
-        fs::rename(&log, &aside).unwrap();
-        spoil();
-        console.clear_requests();
-        for error in [
-            server.error("unifi_rename_device", renaming(&console, cause)),
-            server.error("unifi_list_devices", json!({})),
-        ] {
-            assert!(error.contains("audit log") && error.contains(cause), "{error}");
-        }
-        assert_eq!(console.writes(), []);
-        fs::rename(&aside, &log).unwrap();
-        server.apply("unifi_rename_device", renaming(&console, cause));
-    }
-    run(&home, "verify").exits(0).says("records 1 to 6");
-}
-
 #[test]
 fn setting_a_key_starts_a_new_chain() {
     let console = console();

@@ -5,6 +5,8 @@ mod reading;
 mod report;
 mod syslog;
 mod timeline;
+#[cfg(target_os = "linux")]
+mod unwritable;
 mod verify;
 
 use audit::{Chain, Record, Stage};

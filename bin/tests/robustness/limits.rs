@@ -99,6 +99,18 @@ fn an_answer_that_memory_cannot_hold_is_refused() {
 }
 
 #[test]
+fn a_message_too_long_to_read_is_logged_once() {
+    let home = Home::empty();
+    let client = home.serve();
+    client.send(json!({"id": "long", "method": "tools/call", "params": {"name": "x".repeat(33 << 20)}}));
+    client.receive(|message| message["error"].is_object());
+    client.data("unifi_list_controllers", json!({}));
+    let records = home.records();
+    assert_eq!(records.iter().map(|record| &record["outcome"]).collect::<Vec<_>>(), ["failed", "ok"]);
+    assert!(records[0]["error"].as_str().unwrap().contains("over 16 MiB"));
+}
+
+#[test]
 fn a_gzip_bomb_is_not_read_to_its_end() {
     let mut member = GzEncoder::new(Vec::new(), Compression::best());
     member.write_all(format!("{}\n", "x".repeat(9999)).repeat(50).as_bytes()).unwrap();

@@ -83,6 +83,17 @@ impl Engine {
         Account::open(&self.0, "", "").close_now(&self.0.log, Err(Stop::denied(DeniedBy::Auth, detail)));
     }
 
+    /// Logs a message that was too long to read, since it may have been a call.
+    pub fn refuse_oversized(&self, client_id: &str, limit_bytes: usize) {
+        let stop = Stop::failed(format!("the message is over {} MiB. Split the job.", limit_bytes >> 20));
+        Account::open(&self.0, client_id, "").close_now(&self.0.log, Err(stop));
+    }
+
+    /// Why the log would refuse every call now, if it would.
+    pub fn log_fault(&self) -> Option<String> {
+        self.0.log.check().err().map(|error| Stop::from(error).message)
+    }
+
     /// Waits for the calls that have started, then for the log's slower sinks.
     pub async fn drain(&self) {
         self.0.tasks.close();

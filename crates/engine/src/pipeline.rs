@@ -107,7 +107,9 @@ impl Core {
             account.name_target(console, site);
         }
         self.admit_tool(scopes, tool)?;
-        match command? {
+        let command = command?;
+        self.log.check()?;
+        match command {
             Command::Read(query) => in_time(read(console?, scopes, tool.module, site, &query, account)).await,
             Command::Write(write) => {
                 write.members().into_iter().try_for_each(|member| self.admit_tool(scopes, member))?;
@@ -131,6 +133,7 @@ impl Core {
         let console = self.console(&Scopes::all(), Some(&reissue.controller))?;
         account.name_target(console, Some(&reissue.site));
         console.admit_writes()?;
+        self.log.check()?;
         let options = Options { site: Some(reissue.site), ..Options::default() };
         let mode = if reissue.applies { Mode::Apply } else { Mode::Preview };
         self.write(console, &Scopes::all(), &options, mode, &reissue.write, account).await

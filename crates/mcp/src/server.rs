@@ -25,6 +25,7 @@ pub type Context = RequestContext<RoleServer>;
 
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 const MAX_CLIENT_NAME_CHARS: usize = 128;
+pub const UNKNOWN_CLIENT: &str = "unknown";
 
 const INSTRUCTIONS: &str = "\
 Operates UniFi controllers. Every call is recorded in an audit log, from which a person can review, replay and undo it.
@@ -58,7 +59,7 @@ impl Server {
     fn caller(&self, context: &Context) -> Caller {
         self.authenticated.clone().unwrap_or_else(|| {
             let name = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
-            let client_id = name.as_deref().unwrap_or("unknown").chars().take(MAX_CLIENT_NAME_CHARS).collect();
+            let client_id = name.as_deref().unwrap_or(UNKNOWN_CLIENT).chars().take(MAX_CLIENT_NAME_CHARS).collect();
             Caller { client_id, scopes: Scopes::all() }
         })
     }

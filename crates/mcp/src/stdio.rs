@@ -17,7 +17,10 @@ use rmcp::{
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio_util::{io::StreamReader, sync::CancellationToken};
 
-use crate::{Error, malformed, server::Server};
+use crate::{
+    Error, malformed,
+    server::{Server, UNKNOWN_CLIENT},
+};
 
 /// Serves until the input ends or `stop` is cancelled, and then until every started call has its record.
 pub async fn serve_stdio(engine: Engine, stop: CancellationToken) -> Result<(), Error> {
@@ -26,7 +29,8 @@ pub async fn serve_stdio(engine: Engine, stop: CancellationToken) -> Result<(), 
     }
     let server = Server::new(engine.clone(), stop.child_token());
     let (input, output) = stdio_pipes();
-    let transport = Stdio { inner: AsyncRwTransport::new(repaired(input), output), server: server.clone() };
+    let transport =
+        Stdio { inner: AsyncRwTransport::new(repaired(input, engine.clone()), output), server: server.clone() };
     let result = match server.serve(transport).await {
         Ok(running) => {
             running.waiting().await.ok();
@@ -76,15 +80,20 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for Stdio<T> {
 }
 
 /// The input with its malformed calls repaired. A line over rmcp's limit passes in pieces, for rmcp to refuse.
-fn repaired(input: impl AsyncRead + Send + Unpin + 'static) -> impl AsyncRead + Send + Unpin + 'static {
-    let lines = futures::stream::try_unfold(BufReader::new(input), |mut input| async {
+fn repaired(input: impl AsyncRead + Send + Unpin + 'static, engine: Engine) -> impl AsyncRead + Send + Unpin + 'static {
+    let start = (BufReader::new(input), engine, true);
+    let lines = futures::stream::try_unfold(start, |(mut input, engine, starts_line)| async move {
         let mut line = Vec::new();
         let length = (&mut input).take(DEFAULT_MAX_LINE_LENGTH as u64).read_until(b'\n', &mut line).await?;
         if length < DEFAULT_MAX_LINE_LENGTH && !line.ends_with(b"\n") {
             line.push(b'\n');
         }
+        let ends_line = line.ends_with(b"\n");
+        if starts_line && !ends_line {
+            engine.refuse_oversized(UNKNOWN_CLIENT, DEFAULT_MAX_LINE_LENGTH);
+        }
         let line = malformed::repair(&line).map_or(line, String::into_bytes);
-        io::Result::Ok((length > 0).then(|| (Cursor::new(line), input)))
+        io::Result::Ok((length > 0).then(|| (Cursor::new(line), (input, engine, ends_line))))
     });
     StreamReader::new(Box::pin(lines))
 }

@@ -15,7 +15,7 @@ use std::{
 
 use model::lock;
 
-use super::{LogError, LogSettings, rotation};
+use super::{LogError, LogSettings, room::check_room, rotation};
 use crate::{Chain, read::tail};
 
 pub(super) struct FileSink {
@@ -78,16 +78,35 @@ impl FileSink {
         &mut self,
         link: impl FnOnce(&mut Chain) -> Result<String, LogError>,
     ) -> Result<(String, Written), LogError> {
-        let open = self.open.take();
-        let failed = |cause| LogError::File { path: self.settings.path.clone(), cause };
-        // An early return closes the lock file, which unlocks it.
-        let (lock_file, mut current) = self.lock_and_catch_up(open).map_err(failed)?;
+        let (lock_file, mut current) = self.lock()?;
         let line = link(&mut current.chain)?;
-        let written = current.write(&line).map_err(failed)?;
+        let written = current.write(&line).map_err(|cause| self.failed(cause))?;
+        self.unlock(lock_file, current);
+        Ok((line, written))
+    }
+
+    /// Goes through an append without adding anything.
+    pub fn check(&mut self) -> Result<(), LogError> {
+        let (lock_file, current) = self.lock()?;
+        check_room(&current.segment.file).map_err(|cause| self.failed(cause))?;
+        self.unlock(lock_file, current);
+        Ok(())
+    }
+
+    fn failed(&self, cause: io::Error) -> LogError {
+        LogError::File { path: self.settings.path.clone(), cause }
+    }
+
+    /// An early return after this closes the lock file, which unlocks it.
+    fn lock(&mut self) -> Result<(File, Current), LogError> {
+        let open = self.open.take();
+        self.lock_and_catch_up(open).map_err(|cause| self.failed(cause))
+    }
+
+    fn unlock(&mut self, lock_file: File, current: Current) {
         if lock_file.unlock().is_ok() {
             self.open = Some((lock_file, current));
         }
-        Ok((line, written))
     }
 
     fn lock_and_catch_up(&self, open: Option<(File, Current)>) -> io::Result<(File, Current)> {

@@ -2,6 +2,7 @@
 
 mod file;
 mod outlet;
+mod room;
 pub(crate) mod rotation;
 pub(crate) mod syslog;
 
@@ -112,6 +113,14 @@ impl Log {
 
     pub fn key(&self) -> Option<&Secret> {
         self.settings.key.as_ref()
+    }
+
+    /// Fails if the file could not take a record now. Other sinks can be tried only by sending them one.
+    pub fn check(&self) -> Result<(), LogError> {
+        match &mut lock(&self.sinks).decider {
+            Decider::File(file) => file.check(),
+            Decider::Outlet(..) => Ok(()),
+        }
     }
 
     /// Blocks until the record is written, and until it is on disk if it is about a write that was or will be sent.

@@ -14,6 +14,7 @@ use axum::{
     routing::{any, get},
 };
 use engine::{Caller, Engine, HttpSettings};
+use http_body_util::LengthLimitError;
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::local::LocalSessionManager,
 };
@@ -26,7 +27,12 @@ pub const MCP_PATH: &str = "/mcp";
 const MAX_BODY_BYTES: usize = 4 << 20;
 const IDLE_SESSION: Duration = Duration::from_secs(3600);
 
-type Service = StreamableHttpService<Server, LocalSessionManager>;
+/// What one token's holder is served by.
+struct Holder {
+    client_id: String,
+    engine: Engine,
+    service: StreamableHttpService<Server, LocalSessionManager>,
+}
 
 pub fn router(engine: &Engine, server: &Server, address: SocketAddr) -> Router {
     let config = config(&engine.settings().http, address);
@@ -35,7 +41,8 @@ pub fn router(engine: &Engine, server: &Server, address: SocketAddr) -> Router {
         let server = server.for_caller(Caller { client_id: token.client_id.clone(), scopes: token.scopes.clone() });
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
-        Service::new(move || Ok(server.clone()), sessions.into(), config.clone())
+        let service = StreamableHttpService::new(move || Ok(server.clone()), sessions.into(), config.clone());
+        Holder { client_id: token.client_id.clone(), engine: engine.clone(), service }
     });
     Router::new()
         .route("/healthz", get(async || Json(json!({"status": "ok"}))))
@@ -63,18 +70,23 @@ fn is_same_origin(headers: &HeaderMap) -> bool {
 }
 
 async fn mcp(
-    State(gate): State<Arc<Gate<Service>>>,
+    State(gate): State<Arc<Gate<Holder>>>,
     Extension(peer): Extension<SocketAddr>,
     request: Request,
 ) -> Response {
-    let Some(service) = gate.admit(request.headers(), peer.ip()) else {
+    let Some(Holder { client_id, engine, service }) = gate.admit(request.headers(), peer.ip()) else {
         let error = json!({"error": "unauthorized", "error_description": "Send Authorization: Bearer <token>"});
         return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], Json(error)).into_response();
     };
     let (mut parts, body) = request.into_parts();
-    let Ok(body) = to_bytes(body, MAX_BODY_BYTES).await else {
-        return (StatusCode::PAYLOAD_TOO_LARGE, format!("A request is at most {} MiB", MAX_BODY_BYTES >> 20))
-            .into_response();
+    let body = match to_bytes(body, MAX_BODY_BYTES).await.map_err(axum::Error::into_inner) {
+        Ok(body) => body,
+        Err(error) if error.is::<LengthLimitError>() => {
+            engine.refuse_oversized(client_id, MAX_BODY_BYTES);
+            let limit = format!("A request is at most {} MiB", MAX_BODY_BYTES >> 20);
+            return (StatusCode::PAYLOAD_TOO_LARGE, limit).into_response();
+        }
+        Err(_) => return (StatusCode::BAD_REQUEST, "The request's body was cut short").into_response(),
     };
     let body = malformed::repair(&body).map_or(Body::from(body), Body::from);
     if is_same_origin(&parts.headers) {
