@@ -10,7 +10,8 @@ export MCP_UNIFI_AUDIT_KEY_FILE=$folder/audit.key MCP_UNIFI_AUDIT_SEAL_SECRETS=t
 
 unifi-replay snapshot --controller home >home.jsonl
 show unifi-replay home.jsonl --controller spare --carry-secrets --yes
-show unifi-replay drift home.jsonl --controller spare
+# The VPNs and the content filter would have to be added by hand.
+show unifi-replay drift home.jsonl --controller spare --carry-secrets --skip-missing
 
 apply update_wlan '"controller": "spare", "wlan_id": "Home", "updates": {"hide_ssid": true}'
-show unifi-replay drift home.jsonl --controller spare || echo "Exit status $?"
+show unifi-replay drift home.jsonl --controller spare --carry-secrets --skip-missing || echo "Exit status $?"

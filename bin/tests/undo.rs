@@ -178,3 +178,28 @@ fn a_delete_that_the_controller_refuses_says_how_to_find_what_is_in_the_way() {
     let error = Home::new(&console).serve().error("unifi_delete_vlan", confirmed(json!({"network_id": "Smart Home"})));
     assert!(error.contains("Something still uses it; unifi_find_references"), "{error}");
 }
+
+#[test]
+fn a_conflict_names_the_objects_that_a_field_refers_to() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let lead_to =
+        |network| client.apply("unifi_update_wlan", json!({"wlan_id": "Home", "updates": {"networkconf_id": network}}));
+    let first = lead_to("Servers");
+    lead_to("Visitors");
+    let error = client.error("unifi_undo", json!({"audit_id": first["audit_id"]}));
+    assert!(error.contains("`networkconf_id` is 'Visitors', not 'Servers'"), "{error}");
+}
+
+#[test]
+fn deleting_a_wlan_that_could_not_be_created_again_says_so() {
+    let console = console();
+    console.edit("wlanconf", "Home", json!({"ap_group_ids": []}));
+    let client = Home::new(&console).serve();
+    let says_so = |name| {
+        client.preview("unifi_delete_wlan", json!({"wlan_id": name}))["warnings"]
+            .to_string()
+            .contains("cannot be undone")
+    };
+    assert_eq!(["Home", "Home Shared"].map(says_so), [true, false]);
+}

@@ -38,11 +38,8 @@ fn policies(names: &[&str]) -> Vec<Call> {
     names.iter().map(|name| ("unifi_create_firewall_policy", policy(name))).collect()
 }
 
-/// The order of the policies that are named by one letter.
 fn order(client: &Client) -> String {
-    let page = client.data("unifi_list_firewall_policies", json!({"limit": 100}));
-    let names = page["items"].as_array().unwrap().iter().map(|policy| policy["name"].as_str().unwrap());
-    names.filter(|name| name.len() == 1).collect()
+    super::revisions::order(client, "unifi_list_firewall_policies")
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Replay, undo, snapshot and drift.
 
 mod converging;
+mod dns;
 #[cfg(unix)]
 mod guides;
 mod imported;
@@ -10,6 +11,7 @@ mod planning;
 mod random;
 mod refusals;
 mod restore;
+mod revisions;
 mod undo;
 
 use serde_json::{Value, json};

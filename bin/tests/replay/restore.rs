@@ -58,7 +58,18 @@ fn a_snapshot_rebuilds_a_factory_fresh_console_and_drift_names_an_edit() {
         assert_eq!(found, wanted);
         assert_eq!(pair.b.object("wlanconf", "Home").unwrap()["x_passphrase"], "simulated-home-passphrase");
         without_writes(&pair.b, || pair.home.replay(&restore)).exits(0);
-        drift().exits(0).says("No drift.");
+        drift().exits(1).says("the target has no network 'Travel Tunnel'").says("no content filter 'Family Filter'");
+        pair.home.replay(&[&["drift", "--skip-missing"], &restore[..]].concat()).exits(0).says("No drift.");
+
+        for (name, purpose) in [("Travel Tunnel", "vpn-client"), ("Remote Access", "remote-user-vpn")] {
+            pair.b.insert("networkconf", json!({"name": name, "purpose": purpose, "enabled": true}));
+        }
+        pair.b.insert(
+            "content-filtering",
+            json!({"name": "Family Filter", "enabled": true, "schedule": {"mode": "ALWAYS"}}),
+        );
+        pair.home.replay(&restore).exits(0);
+        assert!(!drift().exits(0).says("No drift.").text().contains("warning"));
 
         // The snapshot has no value for this field, which is a value too.
         pair.b.edit("wlanconf", "Home", json!({"hide_ssid": true}));

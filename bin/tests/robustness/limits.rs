@@ -138,3 +138,18 @@ fn an_oversized_settings_file_or_list_is_refused() {
     home.write_config(&"#".repeat((16 << 20) + 1));
     home.mcp(&["call", "unifi_list_controllers"]).exits(2).says("larger than 16 MiB");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replay_keeps_no_copy_of_a_device_for_each_call() {
+    let console = console();
+    let home = Home::new(&console);
+    let client = home.serve();
+    let rename = |name| client.apply("unifi_rename_device", json!({"device_id": "02:00:00:00:00:04", "name": name}));
+    (0..150).for_each(|call| drop(rename(format!("AP {call}"))));
+    // A copy for each call would come to 300 MiB.
+    console.edit("device", "AP 149", json!({"name": "Living Room AP", "unmodelled": "x".repeat(2 << 20)}));
+    let mut capped = home.command("sh", &["-c", r#"ulimit -d 200000 && exec "$0" audit.jsonl --dry-run"#]);
+    capped.arg(env!("CARGO_BIN_EXE_unifi-replay")).env("RAYON_NUM_THREADS", "2").env("TOKIO_WORKER_THREADS", "2");
+    crate::support::Process::spawn(capped).finish().exits(0).says("'AP 148' → 'AP 149'");
+}

@@ -24,7 +24,10 @@ pub use plan::{Plan, Step};
 pub use planner::{Planner, references};
 pub use previews::Previews;
 pub use restate::{Restate, changed_context};
-pub use rules::{cannot_merge, check_unmoved, follows_by_itself, is_local, show_zone_effects};
+pub use rules::{
+    are_rivals, cannot_merge, check_unmoved, follows_by_itself, is_address, is_among, is_local, rivals,
+    show_zone_effects,
+};
 pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};

@@ -214,6 +214,11 @@ impl<'a> Planner<'a> {
         self.previews.find(identity.kind, &identity.key).inspect(|object| self.site.assume(object.clone()))
     }
 
+    /// The objects of a kind that earlier previews would create.
+    pub(crate) fn all_previewed(&self, kind: Kind) -> Vec<Arc<Object>> {
+        self.previews.all(kind)
+    }
+
     fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
         let kind = object.kind;
         values.retain(|path, value| {
@@ -284,6 +289,8 @@ impl<'a> Planner<'a> {
         let identity = base.as_ref().unwrap_or(&after).identity();
         let mut mentioned = references(change.kind, [&change.before, &change.after, &identity.within]);
         self.plan.refs.entry(change.id.clone()).or_insert(identity);
+        // They tell undo and replay which records stood beside this one, and which have taken its place.
+        mentioned.extend(rules::rivals(self.site, &after).await?.iter().map(|rival| (rival.kind, rival.id.clone())));
         while let Some((kind, id)) = mentioned.pop() {
             if self.plan.refs.contains_key(&id) {
                 continue;

@@ -46,6 +46,12 @@ impl Previews {
             .map(|(_, it)| it.clone())
     }
 
+    pub(crate) fn all(&self, kind: Kind) -> Vec<Arc<Object>> {
+        let memory = self.memory();
+        let here = memory.objects.iter().filter(|(place, object)| *place == self.place && object.kind == kind);
+        here.map(|(_, object)| object.clone()).collect()
+    }
+
     pub(crate) fn find(&self, kind: Kind, name: &str) -> Option<Arc<Object>> {
         self.latest(|object| object.kind == kind && (object.id == name || object.key == name || object.title() == name))
     }

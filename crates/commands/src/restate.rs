@@ -5,12 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 use futures::future::BoxFuture;
 use model::{
     Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, PREFERENCE, Storage, holds_marker,
-    mismatch,
+    mismatch, replace_ids,
 };
 
 use serde_json::Value;
 
-use crate::{Error, Planner, Result, planner::references, rules, storage};
+use crate::{Error, Planner, Result, Site, planner::references, rules, storage};
 
 /// Objects are found by id or, failing that, by the identity that the log gives the id.
 #[derive(Clone, Debug, Default)]
@@ -82,13 +82,15 @@ impl Restate {
         match (change.op, change.action, found) {
             (Op::Create, ..) => {
                 let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
-                let identity = Identity { builtin, ..Object::planned(kind, "", &change.after).identity() };
+                let draft = Object::planned(kind, "", &change.after);
+                let identity = Identity { builtin, ..draft.identity() };
                 let Some(taken) = planner.site.by_identity(&identity).await? else {
                     rules::check_unmoved(planner.site, kind, None, &change.after).await?;
+                    rules::check_unsucceeded(planner.site, &draft, &self.refs).await?;
                     return planner.create_exactly(kind, change.after).await.map(Some);
                 };
                 if !is_implicit && identity.builtin.is_none() {
-                    check_holds(&change, &taken, &change.after, "already exists, and its")?;
+                    self.check_holds(planner.site, &change, &taken, &change.after, "already exists, and its").await?;
                 }
                 change.after.retain(|_, value| !holds_marker(value));
                 planner.update_exactly(&taken, change.after).await.map(Some)
@@ -108,7 +110,7 @@ impl Restate {
                 if !expected.is_empty() {
                     expected.extend(changed_context(&change, &object));
                 }
-                check_holds(&change, &object, &expected, "has changed since: its")?;
+                self.check_holds(planner.site, &change, &object, &expected, "has changed since: its").await?;
                 rules::check_unmoved(planner.site, kind, Some(&object), &change.after).await?;
                 if change.only_marks_place() {
                     rules::spare_later_order(planner.plan(), &object, &mut change.after);
@@ -125,7 +127,7 @@ impl Restate {
             }
             (Op::Delete, _, Some(object)) => {
                 for values in [&change.before, &changed_context(&change, &object)] {
-                    check_holds(&change, &object, values, "has changed since: its")?;
+                    self.check_holds(planner.site, &change, &object, values, "has changed since: its").await?;
                 }
                 // Replay passes no values for a client that its run has written to. Only a reservation creates one.
                 let is_judged = change.before.is_empty();
@@ -183,6 +185,31 @@ impl Restate {
         })
     }
 
+    /// Refuses an object that holds other values than these.
+    async fn check_holds(
+        &self,
+        site: &Site,
+        change: &Change,
+        object: &Object,
+        values: &Fields,
+        state: &str,
+    ) -> Result<()> {
+        let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
+        let Some((path, value)) = differs else { return Ok(()) };
+        let mut sides = [object.get(path), value.clone()].map(|value| change.kind.hidden(path, value));
+        let mut names: Ids = self.refs.iter().map(|(id, identity)| (id.clone(), identity.key.clone())).collect();
+        for side in &mut sides {
+            for (kind, id) in change.kind.field(path).map(|field| field.ty.references(side)).unwrap_or_default() {
+                names.extend(site.by_id(kind, &id).await?.map(|object| (id, object.title().into())));
+            }
+            replace_ids(side, &names);
+        }
+        let (subject, mismatch) = (change.subject(), mismatch(path, &sides[0], &sides[1]));
+        Err(Error::Conflict(format!(
+            "{subject} {state} {mismatch}. Undo the later change first, or change it with a tool."
+        )))
+    }
+
     fn missing(&self, kind: Kind, id: &str) -> Error {
         let name = self.refs.get(id).map_or(id, |identity| &identity.key).to_owned();
         Error::Missing { kind, name, hint: "It has been removed since; bring it back first.".into() }
@@ -208,17 +235,6 @@ pub fn changed_context(change: &Change, object: &Object) -> Fields {
         !(is_stated(path) || lingers(path, first) || holds_ids(path, first) || may_hold(object, path, first))
     });
     first
-}
-
-/// Refuses an object that holds other values than these.
-fn check_holds(change: &Change, object: &Object, values: &Fields, state: &str) -> Result<()> {
-    let differs = values.iter().find(|(path, value)| !may_hold(object, path, value));
-    let Some((path, value)) = differs else { return Ok(()) };
-    let [held, logged] = [object.get(path), value.clone()].map(|value| change.kind.hidden(path, value));
-    let (subject, mismatch) = (change.subject(), mismatch(path, &held, &logged));
-    Err(Error::Conflict(format!(
-        "{subject} {state} {mismatch}. Undo the later change first, or change it with a tool."
-    )))
 }
 
 /// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.

@@ -286,7 +286,7 @@ impl Plan {
         }
         for (earlier, later) in story.clashes.iter().filter(|_| applies) {
             let later = &calls[*later].place;
-            let message = format!("the preview at {later} was made without this one, and the two cannot be merged.");
+            let message = format!("the call at {later} was made without this preview, and the two cannot be merged.");
             self.problems.push(calls[*earlier].refusal(message));
         }
         let matching = Matching::find(&story, calls, request, site).await?;

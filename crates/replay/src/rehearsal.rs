@@ -165,7 +165,7 @@ impl<'a> Rehearsal<'a> {
     fn miss(&mut self, at: usize, step: &Step, needed: usize) {
         let (call, thread) = (&self.calls[step.call], &self.story.threads[needed]);
         let is_optional = snapshot::is_optional(&call.record) && !call.is_at_home;
-        if is_optional {
+        if is_optional && self.request.job != Job::Drift {
             let (subject, needed) = (self.story.threads[at].subject(), thread.subject());
             self.warnings.push(match subject == needed {
                 true => format!("{subject} is not restored: add it on the controller, then run this again."),
@@ -177,7 +177,10 @@ impl<'a> Rehearsal<'a> {
             }
         } else if !matches!(self.standings[needed], Standing::Lost) {
             let key = printable(&thread.identities[0].key);
-            let remedy = format!("--map '{key}=NEW' puts another in its place; --skip-missing passes over it.");
+            let remedy = match is_optional {
+                true => "A restore cannot create it. Add it on the controller; --skip-missing passes over it.".into(),
+                false => format!("--map '{key}=NEW' puts another in its place; --skip-missing passes over it."),
+            };
             self.problems.push(call.problem(
                 Cause::Missing,
                 format!("the target has no {}.", thread.subject()),

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use audit::{Record, ResultKind, ResultShape};
-use commands::{Error, Site, follows_by_itself, is_local, references, storage};
+use commands::{Error, Site, follows_by_itself, is_local, references, rivals, storage};
 use engine::Engine;
 use model::{Change, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage};
 use serde_json::{Value, json};
@@ -187,5 +187,6 @@ async fn describe(site: &Site, object: &Arc<Object>) -> commands::Result<Option<
     for (kind, id) in references(kind, [&change.after]) {
         refs.extend(site.by_id(kind, &id).await?.map(|other| (id, other.identity())));
     }
+    refs.extend(rivals(site, object).await?.iter().map(|rival| (rival.id.clone(), rival.identity())));
     Ok(Some((change, refs)))
 }

@@ -1,6 +1,7 @@
 //! What particular kinds need beyond their tables: defaults that depend on the site, clashes, and warnings.
 
 mod cameras;
+mod dns;
 mod doors;
 mod drafts;
 mod firewall;
@@ -18,6 +19,8 @@ use model::{Action, Fields, Kind, Object};
 use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
+pub(crate) use dns::check_unsucceeded;
+pub use dns::{are_rivals, is_address, is_among, rivals};
 pub(crate) use doors::require_hub;
 pub use drafts::cannot_merge;
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port, reserved_address};
@@ -100,7 +103,7 @@ pub(crate) fn prepare<'a>(
             Kind::PortForward => firewall::prepare_forward(planner, &edit).await,
             Kind::FirewallZone => zones::prepare(planner, &edit).await,
             Kind::Route => routing::check_route(&edit),
-            Kind::DnsRecord => routing::prepare_dns_record(planner, &edit).await,
+            Kind::DnsRecord => dns::prepare(planner, &edit).await,
             Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
             Kind::Camera => cameras::prepare(planner, &edit),
             Kind::DoorLockRule => doors::prepare_lock_rule(planner, &edit),
@@ -130,6 +133,9 @@ pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &O
 pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
     if object.kind == Kind::Client {
         return planner.warn("The controller forgets this client, with its history, which undo cannot bring back.");
+    }
+    if object.kind == Kind::Wlan && is_empty(&object.get("ap_group_ids")) {
+        planner.warn("This cannot be undone: a WLAN can be created only with an AP group, and this one has none.");
     }
     let spec = object.kind.spec();
     let is_modelled = |member: &str| {

@@ -1,11 +1,7 @@
-//! Routes, DNS records and traffic rules: values that must agree with a type.
-
-use std::net::{Ipv4Addr, Ipv6Addr};
-
-use model::{Kind, show};
+//! Routes and traffic rules: values that must agree with a type.
 
 use super::{Draft, Edit};
-use crate::{Planner, Result, error::refuse};
+use crate::{Result, error::refuse};
 
 pub(super) fn check_route(edit: &Edit) -> Result<()> {
     let (needed, what) = match edit.after.text("static-route_type").as_str() {
@@ -15,26 +11,6 @@ pub(super) fn check_route(edit: &Edit) -> Result<()> {
     };
     if edit.has_effect() && !edit.is_set(needed) {
         refuse!("a route of this type needs its {what}. Give it.");
-    }
-    Ok(())
-}
-
-pub(super) async fn prepare_dns_record(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    let record = edit.after;
-    let (record_type, value) = (record.text("record_type"), record.text("value"));
-    match record_type.as_str() {
-        "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
-        "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
-            refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
-        }
-        "A" | "AAAA" if edit.before.is_none() => {}
-        _ => return Ok(()),
-    }
-    let records = planner.site.all(Kind::DnsRecord).await?;
-    let namesakes = records.iter().filter(|other| other.key == record.key && other.has("record_type", &*record_type));
-    for other in namesakes.filter(|other| other.has("enabled", true)) {
-        let (subject, held) = (other.subject(), show(&other.get("value")));
-        planner.warn(format!("{subject} already gives {held}, and clients will get both. Delete one if it is old."));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Module, Object};
+use model::{Fields, Kind, Module, Object, is_placeholder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,9 +38,13 @@ impl Arguments for CreatePolicy {
 
 impl CreatePolicy {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        // Found first, or one that is only previewed would seem to come after the new one already.
+        let later = match &self.before {
+            Some(name) => Some(planner.find(Kind::FirewallPolicy, name).await?),
+            None => None,
+        };
         let policy = self.create.create(planner).await?;
-        if let Some(name) = &self.before {
-            let later = planner.find(Kind::FirewallPolicy, name).await?;
+        if let Some(later) = later {
             let order = order_of(planner, &[policy.clone(), later.clone()]).await?;
             let mut ids = order.texts("policy_ids");
             let place = |wanted: &Object| ids.iter().position(|id| *id == wanted.id).unwrap_or(0);
@@ -63,6 +67,12 @@ pub struct ReorderPolicies {
 
 impl ReorderPolicies {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
+        // Those that are only previewed start in the order of their previews.
+        for previewed in planner.all_previewed(Kind::FirewallPolicy) {
+            if let Some(name) = self.policy_ids.iter().find(|name| [&previewed.id, &previewed.key].contains(name)) {
+                planner.find(Kind::FirewallPolicy, name).await?;
+            }
+        }
         let mut policies: Vec<Arc<Object>> = Vec::new();
         for name in &self.policy_ids {
             let policy = planner.find(Kind::FirewallPolicy, name).await?;
@@ -74,6 +84,10 @@ impl ReorderPolicies {
         let order = order_of(planner, &policies).await?;
         let wanted: Value = policies.iter().map(|policy| policy.id.as_str()).collect();
         let whole = order.with(&Fields::from_iter([("policy_ids".into(), wanted)])).texts("policy_ids");
+        // Other previews may have placed a previewed policy elsewhere, so its order is never already so.
+        if whole == order.texts("policy_ids") && policies.iter().any(|policy| is_placeholder(&policy.id)) {
+            planner.keep(order.clone(), "policy_ids").await?;
+        }
         set_order(planner, &order, whole).await?;
         for policy in &policies {
             rules::warn_if_shadowed(planner, policy).await?;

@@ -9,7 +9,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, RULE_STEP, Site, changed_context};
+use commands::{Error, RULE_STEP, Site, are_rivals, changed_context, is_address, is_among};
 use futures::future::try_join_all;
 use model::{Identity, Kind, Lifecycle, Mac, Object, Op, Storage, Ty, printable};
 use serde_json::Value;
@@ -120,7 +120,8 @@ impl<'a> Matching<'a> {
         }
         let under = |handle: &str| by_handle.get(handle).cloned().unwrap_or_default();
         let claims: Vec<_> = threads.iter().map(|thread| self.claim(*thread, objects, &under)).collect();
-        let given = assign(&claims, objects.len());
+        let mut given = assign(&claims, objects.len());
+        self.give_edited(threads, &mut given, objects, &under);
         for ring in rings(&claims, &given) {
             self.problems.extend(self.swap(ring.into_iter().map(|claim| threads[claim])));
         }
@@ -130,6 +131,29 @@ impl<'a> Matching<'a> {
                 Some(object) => self.resume(at, object),
                 None => self.start(at),
             }
+        }
+    }
+
+    /// A DNS record's value is part of its identity, so an edited one is known by being a rival that nothing explains.
+    fn give_edited(
+        &self,
+        threads: &[usize],
+        given: &mut [Option<usize>],
+        objects: &[Arc<Object>],
+        under: &dyn Fn(&str) -> Vec<usize>,
+    ) {
+        let mut taken: HashSet<_> = given.iter().flatten().copied().collect();
+        for (at, found) in threads.iter().zip(given).filter(|(_, found)| found.is_none()) {
+            let thread = &self.story.threads[*at];
+            let created = thread.steps.first().filter(|step| step.change.op == Op::Create && !thread.is_doomed());
+            let Some(record) = created.map(|step| &self.calls[step.call].record) else { continue };
+            // Only a snapshot says that a name has no other records.
+            let is_stated_whole = record.tool == snapshot::TOOL || is_address(thread.identity());
+            *found = under(&thread.identity().key).into_iter().find(|index| {
+                let object = &objects[*index];
+                let is_rival = is_stated_whole && are_rivals(thread.identity(), &object.identity());
+                is_rival && !is_among(object, &record.refs) && taken.insert(*index)
+            });
         }
     }
 

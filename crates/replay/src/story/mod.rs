@@ -1,18 +1,20 @@
 //! The selected changes, sorted by object. Every logged id gives way to a token that stands for its object's thread.
 
-mod firewall;
+mod drafts;
+mod indexes;
+mod orders;
+mod zones;
 
 use std::collections::{BTreeSet, HashMap};
 
-use audit::Source;
-use commands::{cannot_merge, references};
+use commands::references;
 use model::{
     Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder, printable,
     replace_ids,
 };
 use serde_json::Value;
 
-pub(crate) use firewall::MEMBERS;
+pub(crate) use zones::MEMBERS;
 
 use crate::{Secrets, secrets::visit_slots, selection::Call};
 
@@ -30,6 +32,12 @@ pub(crate) fn thread_of(token: &str) -> Option<usize> {
 /// The threads that these values refer to.
 pub(crate) fn mentioned(kind: Kind, values: &Fields) -> impl Iterator<Item = usize> + use<> {
     references(kind, [values]).into_iter().filter_map(|(_, id)| thread_of(&id))
+}
+
+/// The threads in a list of references.
+fn listed(values: &Fields, path: &str) -> Vec<usize> {
+    let items = values.get(path).and_then(Value::as_array).into_iter().flatten();
+    items.filter_map(|item| thread_of(item.as_str()?)).collect()
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +117,10 @@ pub(crate) struct Story {
     by_key: HashMap<(Kind, String), Vec<usize>>,
     /// The threads that each call has steps in.
     touched: HashMap<usize, Vec<usize>>,
+    /// For each thread, the previewed updates that still wait to be applied, each with its call.
+    drafts: HashMap<usize, Vec<(usize, Change)>>,
+    /// For each policy or rule that is only previewed, the turn of its first preview.
+    first_drafts: HashMap<usize, usize>,
     turns: usize,
 }
 
@@ -118,13 +130,28 @@ impl Story {
         for (index, call) in calls.iter().enumerate() {
             call.record.changes.iter().for_each(|change| story.add(calls, index, change.clone()));
         }
-        firewall::settle(&mut story, calls);
+        orders::settle(&mut story, calls);
+        indexes::settle(&mut story, calls);
+        zones::settle(&mut story, calls);
         story
     }
 
     /// A reference as people know it.
     pub fn name_of(&self, id: &str) -> String {
         thread_of(id).and_then(|thread| self.threads.get(thread)).map_or(id, |thread| &thread.identity().key).to_owned()
+    }
+
+    /// The steps of these kinds, each as its thread and its index there, in the order of the log. A revised create
+    /// stands where its first draft did.
+    fn steps_of(&self, kinds: &[Kind]) -> Vec<(usize, usize)> {
+        let threads = self.threads.iter().enumerate().filter(|(_, thread)| kinds.contains(&thread.kind));
+        let mut steps: Vec<_> =
+            threads.flat_map(|(at, thread)| (0..thread.steps.len()).map(move |step| (at, step))).collect();
+        steps.sort_by_key(|(thread, index)| {
+            let first_draft = self.first_drafts.get(thread).filter(|_| *index == 0);
+            first_draft.copied().unwrap_or(self.threads[*thread].steps[*index].turn)
+        });
+        steps
     }
 
     fn add(&mut self, calls: &[Call], call: usize, mut change: Change) {
@@ -144,6 +171,7 @@ impl Story {
         // A create that finds its name free starts a new object, whatever id an undo gives it.
         let known = self.by_id.get(&(kind, change.id.clone())).copied();
         let known = known.filter(|thread| change.op != Op::Create || !self.threads[*thread].is_doomed());
+        let known = known.or_else(|| self.revised_address(calls, call, &change, &identity));
         let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
         if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
             return;
@@ -169,54 +197,6 @@ impl Story {
             Op::Create => thread.is_created(),
             _ if thread.steps.iter().any(|step| calls[step.call].is_preview()) => false,
             _ => thread.is_created() || change.after.keys().all(sets),
-        }
-    }
-
-    /// Adds a step, in place of whichever previews it supersedes.
-    fn append(&mut self, calls: &[Call], thread: usize, step: Step) {
-        let is_superseded = |earlier: &Step| earlier.call != step.call && calls[earlier.call].is_preview();
-        let last = self.threads[thread].steps.last().filter(|last| is_superseded(last)).map(|last| last.change.op);
-        match (last, step.change.op) {
-            (Some(Op::Create | Op::Update), Op::Update) if calls[step.call].is_preview() => {
-                if let Some(last) = self.threads[thread].steps.last_mut() {
-                    let earlier = last.merged.last().copied().unwrap_or(last.call);
-                    if !calls[earlier].is_taken_up && cannot_merge(&last.change, &step.change) {
-                        self.clashes.push((earlier, step.call));
-                    }
-                    // Of the zones that a network is previewed into, the last counts.
-                    if last.change.kind == Kind::FirewallZone {
-                        last.turn = step.turn;
-                    }
-                    last.absorb(step);
-                }
-                return;
-            }
-            (Some(Op::Delete), _) => {
-                self.replaced.extend(self.threads[thread].steps.pop().map(|deletion| (deletion.call, step.call)));
-            }
-            (Some(_), Op::Create) if self.threads[thread].steps.iter().all(is_superseded) => {
-                self.replace(calls, thread, step.call);
-            }
-            _ => {}
-        }
-        self.touched.entry(step.call).or_default().push(thread);
-        self.threads[thread].steps.push(step);
-    }
-
-    /// Drops a thread's previewed steps. A composite that is given again drops all of its earlier self.
-    fn replace(&mut self, calls: &[Call], thread: usize, by: usize) {
-        let later = &calls[by].record;
-        for step in std::mem::take(&mut self.threads[thread].steps) {
-            self.replaced.extend(step.merged.iter().chain([&step.call]).map(|call| (*call, by)));
-            let is_composite = step.change.step.as_deref().is_some_and(|name| !name.starts_with('#'));
-            if is_composite
-                && calls[step.call].record.tool == later.tool
-                && !matches!(later.source, Some(Source::Replay(_)))
-            {
-                for other in self.touched.remove(&step.call).unwrap_or_default() {
-                    self.threads[other].steps.retain(|other| other.call != step.call);
-                }
-            }
         }
     }
 

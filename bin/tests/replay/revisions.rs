@@ -1,0 +1,138 @@
+//! Previews that are given again, or that would each take the same place.
+
+use serde_json::{Value, json};
+use simulator::{Firewall, Options};
+
+use super::{policy, set, without_writes};
+use crate::support::{Client, Home, console, console_with};
+
+const APPLY: &[&str] = &["--session", "last", "--apply"];
+
+/// The order of the policies or rules that are named by one letter.
+pub fn order(client: &Client, list: &str) -> String {
+    let page = client.data(list, json!({"limit": 100}));
+    let names = page["items"].as_array().unwrap().iter().map(|policy| policy["name"].as_str().unwrap());
+    names.filter(|name| name.len() == 1).collect()
+}
+
+fn with(mut arguments: Value, name: &str, value: &str) -> Value {
+    arguments[name] = value.into();
+    arguments
+}
+
+#[test]
+fn a_revised_policy_or_rule_keeps_its_place() {
+    let rule = |name: &str| json!({"name": name, "action": "drop", "ruleset": "LAN_IN", "dst_port": "23"});
+    let generations: [(_, _, _, fn(&str) -> Value, _); 2] = [
+        (Firewall::Zones, "unifi_create_firewall_policy", "unifi_list_firewall_policies", policy, "destination_ports"),
+        (Firewall::Legacy, "unifi_create_firewall_rule", "unifi_list_firewall_rules", rule, "dst_port"),
+    ];
+    for (firewall, create, list, named, port) in generations {
+        let console = console_with(Options { firewall, ..Options::default() });
+        let home = Home::new(&console);
+        let client = home.serve();
+        for arguments in
+            [named("A"), named("B"), named("C"), with(named("B"), port, "22"), with(named("A"), port, "21")]
+        {
+            client.preview(create, arguments);
+        }
+        home.replay(APPLY).exits(0).says("'21'").says("'22'");
+        assert_eq!(order(&client, list), "ABC", "{firewall:?}");
+        without_writes(&console, || home.replay(APPLY)).exits(0);
+    }
+}
+
+#[test]
+fn a_revised_policy_keeps_the_place_that_a_previewed_order_gave_it() {
+    let console = console();
+    let home = Home::new(&console);
+    let client = home.serve();
+    client.apply("unifi_create_firewall_policy", policy("A"));
+    client.preview("unifi_create_firewall_policy", policy("B"));
+    client.preview("unifi_reorder_firewall_policies", json!({"policy_ids": ["B", "A"]}));
+    client.preview("unifi_create_firewall_policy", with(policy("B"), "destination_ports", "22"));
+    home.replay(APPLY).exits(0);
+    assert_eq!(order(&client, "unifi_list_firewall_policies"), "BA");
+}
+
+#[test]
+fn a_previewed_rule_neither_disturbs_a_later_one_nor_takes_its_index() {
+    let console = console_with(Options { firewall: Firewall::Legacy, ..Options::default() });
+    let home = Home::new(&console);
+    let client = home.serve();
+    let rule = |name| json!({"name": name, "action": "drop", "ruleset": "LAN_IN"});
+    client.preview("unifi_create_firewall_rule", rule("A"));
+    let plan = client.preview("unifi_create_firewall_rule", rule("B"))["plan"].take();
+    client.apply("unifi_create_firewall_rule", with(rule("B"), "plan", plan.as_str().unwrap()));
+    for (name, id) in [("one", 61), ("two", 62)] {
+        let network = json!({"name": name, "ssid": name, "vlan_id": id, "passphrase": "planted-passphrase"});
+        client.preview("unifi_create_iot_network", network);
+    }
+    home.write("secrets.toml", "'wlan/one' = 'planted-one'\n'wlan/two' = 'planted-two'");
+    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat());
+    apply().exits(0);
+    assert_eq!(order(&client, "unifi_list_firewall_rules"), "BA");
+    assert!(console.object("firewallrule", "Isolate two").is_some());
+    without_writes(&console, apply).exits(0);
+}
+
+#[test]
+fn no_previewed_private_key_is_lost_to_another() {
+    let add = |network: &str, passphrase: &str| json!({"wlan_id": "Home Shared", "network_id": network, "passphrase": passphrase});
+    let hide = set("wlan_id", "Home Shared", json!({"hide_ssid": true}));
+    for case in ["alike", "a preview between", "an apply between", "the second applied"] {
+        let console = console();
+        let home = Home::new(&console);
+        let client = home.serve();
+        let first = client.preview("unifi_add_wlan_key", add("Visitors", "planted-first"))["audit_id"].take();
+        match case {
+            "a preview between" => drop(client.preview("unifi_update_wlan", hide.clone())),
+            "an apply between" => drop(client.apply("unifi_update_wlan", hide.clone())),
+            _ => {}
+        }
+        match case {
+            "the second applied" => client.apply("unifi_add_wlan_key", add("Default", "planted-second")),
+            _ => client.preview("unifi_add_wlan_key", add("Visitors", "planted-second")),
+        };
+        home.write("secrets.toml", "\"wlan/Home Shared/private_preshared_keys.Visitors\" = \"planted-second\"");
+        let apply = [APPLY, &["--secrets", "secrets.toml"]].concat();
+        let refused = without_writes(&console, || home.replay(&apply)).exits(1);
+        assert!(refused.stdout.contains("audit.jsonl:1: ") && refused.stdout.contains("cannot be merged"), "{case}");
+        home.replay(&[&apply[..], &["--skip", first.as_str().unwrap()]].concat()).exits(0);
+    }
+}
+
+#[test]
+fn previews_that_place_policies_end_as_if_each_had_been_applied() {
+    let create = |name, before: Option<&str>| {
+        let mut arguments = policy(name);
+        arguments["before"] = before.into();
+        ("unifi_create_firewall_policy", arguments)
+    };
+    let reorder = |names: &[&str]| ("unifi_reorder_firewall_policies", json!({"policy_ids": names}));
+    let delete = |name| ("unifi_delete_firewall_policy", json!({"policy_id": name}));
+    let cases = [
+        (vec![create("A", Some("X")), create("B", Some("X"))], "ABXYZ"),
+        (vec![create("A", None), create("B", None), create("C", Some("B"))], "XYZACB"),
+        (vec![create("A", None), create("B", Some("Y"))], "XBYZA"),
+        (vec![reorder(&["Y", "X"]), create("A", Some("X"))], "YAXZ"),
+        (vec![create("A", Some("X")), reorder(&["Y", "X"])], "AYXZ"),
+        (vec![create("A", None), create("B", None), reorder(&["B", "A"])], "XYZBA"),
+        (vec![create("A", None), create("B", Some("X")), reorder(&["A", "B"])], "AXYZB"),
+        (vec![create("A", Some("X")), reorder(&["X", "A"])], "XAYZ"),
+        (vec![reorder(&["Y", "X"]), reorder(&["Z", "Y"])], "ZXY"),
+        (vec![reorder(&["Z", "Y"]), delete("X")], "ZY"),
+        (vec![create("A", Some("X")), create("B", Some("A")), create("C", Some("Z"))], "BAXYCZ"),
+    ];
+    for (calls, wanted) in cases {
+        let console = console();
+        let home = Home::new(&console);
+        let (unlogged, client) = (Home::new(&console).serve(), home.serve());
+        ["X", "Y", "Z"].iter().for_each(|name| drop(unlogged.apply("unifi_create_firewall_policy", policy(name))));
+        calls.iter().for_each(|(tool, arguments)| assert_eq!(client.call(tool, arguments.clone())["success"], true));
+        let apply = || home.replay(&[APPLY, &["--yes"]].concat());
+        apply().exits(0);
+        assert_eq!(order(&client, "unifi_list_firewall_policies"), wanted);
+        without_writes(&console, apply).exits(0);
+    }
+}

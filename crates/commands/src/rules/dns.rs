@@ -1,0 +1,70 @@
+//! DNS records. Those of one name and type answer together, and only their values tell them apart.
+
+use std::{
+    net::{Ipv4Addr, Ipv6Addr},
+    sync::Arc,
+};
+
+use model::{Identities, Identity, Kind, Object, show};
+
+use super::Edit;
+use crate::{Error, Planner, Result, Site, error::refuse};
+
+const TYPE: &str = "record_type";
+
+/// Whether two records answer the same question, so that one may be the other after an edit.
+pub fn are_rivals(one: &Identity, other: &Identity) -> bool {
+    [one.kind, other.kind] == [Kind::DnsRecord; 2]
+        && one.key == other.key
+        && one.within.get(TYPE) == other.within.get(TYPE)
+}
+
+/// Whether a record says where a name leads. A name mostly has one of those, where it often has several of the others.
+pub fn is_address(record: &Identity) -> bool {
+    matches!(record.within.get(TYPE).and_then(|name| name.as_str()), Some("A" | "AAAA" | "CNAME"))
+}
+
+/// Whether a call's record knew of this object.
+pub fn is_among(object: &Object, refs: &Identities) -> bool {
+    refs.contains_key(&object.id) || refs.values().any(|known| known.kind == object.kind && object.is(known))
+}
+
+/// The other records of this one's name and type. Any other kind has none.
+pub async fn rivals(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
+    if object.kind != Kind::DnsRecord {
+        return Ok(Vec::new());
+    }
+    let (records, identity) = (site.all(Kind::DnsRecord).await?, object.identity());
+    let namesakes = records.iter().filter(|other| other.key == object.key && other.id != object.id);
+    Ok(namesakes.filter(|other| are_rivals(&identity, &other.identity())).cloned().collect())
+}
+
+/// Refuses to put an address back beside one that has taken its place.
+pub(crate) async fn check_unsucceeded(site: &Site, record: &Object, refs: &Identities) -> Result<()> {
+    let rivals = rivals(site, record).await?;
+    let Some(successor) = rivals.iter().find(|rival| is_address(&rival.identity()) && !is_among(rival, refs)) else {
+        return Ok(());
+    };
+    let (subject, held) = (successor.subject(), show(&successor.get("value")));
+    Err(Error::Conflict(format!(
+        "{subject} has been given {held} since. Undo the later change first, or change it with a tool."
+    )))
+}
+
+pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let record = edit.after;
+    let value = record.text("value");
+    match record.text(TYPE).as_str() {
+        "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
+        "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
+            refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
+        }
+        "A" | "AAAA" if edit.before.is_none() => {}
+        _ => return Ok(()),
+    }
+    for other in rivals(planner.site, record).await?.iter().filter(|other| other.has("enabled", true)) {
+        let (subject, held) = (other.subject(), show(&other.get("value")));
+        planner.warn(format!("{subject} already gives {held}, and clients will get both. Delete one if it is old."));
+    }
+    Ok(())
+}
