@@ -309,3 +309,26 @@ fn what_changes_along_replays_once() {
     replay();
     assert_eq!(target.writes(), []);
 }
+
+#[test]
+fn a_port_carries_the_same_tagged_networks_when_its_native_one_changes() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let set = |port| client.apply("unifi_set_ports", json!({"device_id": "Core Switch", "ports": [port]}));
+    set(json!({"port_idx": 7, "tagged_networks": ["Smart Home"]}));
+    let after = set(json!({"port_idx": 7, "native_network": "Servers"}))["changes"][0]["after"].take();
+    let ids = ["Default", "Visitors"].map(|name| console.object("networkconf", name).unwrap()["_id"].take());
+    let excluded = after["port_overrides[7].excluded_networkconf_ids"].as_array().unwrap();
+    assert!(excluded.len() == 2 && ids.iter().all(|id| excluded.contains(id)), "{after}");
+}
+
+#[test]
+fn a_forward_that_a_group_limits_is_not_said_to_be_open_to_anyone() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let update = |updates| json!({"forward_id": "Media Server", "updates": updates});
+    client.apply("unifi_update_port_forward", update(json!({"src_firewall_group_id": "Storage Hosts"})));
+    assert!(client.error("unifi_update_port_forward", update(json!({"src": "any"}))).contains("limited by a group"));
+    client.apply("unifi_update_port_forward", update(json!({"src": "any", "src_firewall_group_id": "any"})));
+    assert_eq!(console.object("portforward", "Media Server").unwrap()["src_limiting_enabled"], false);
+}

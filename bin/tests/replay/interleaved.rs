@@ -13,7 +13,7 @@ fn make(client: &Client, calls: &[Call]) -> Vec<String> {
     calls.iter().map(apply).collect()
 }
 
-fn home_of(console: &Simulator) -> Home {
+pub fn home_of(console: &Simulator) -> Home {
     let home = Home::new(console).all_modules(console).env("UNIFI_PASSWORD_WRITES", "true");
     home.env("UNIFI_PROTECT_USERNAME", console.username()).env("UNIFI_PROTECT_PASSWORD", console.password())
 }

@@ -7,6 +7,7 @@ mod guides;
 mod imported;
 mod interleaved;
 mod migration;
+mod pairs;
 mod planning;
 mod random;
 mod refusals;

@@ -23,8 +23,14 @@ fn with(mut arguments: Value, name: &str, value: &str) -> Value {
 #[test]
 fn a_revised_policy_or_rule_keeps_its_place() {
     let rule = |name: &str| json!({"name": name, "action": "drop", "ruleset": "LAN_IN", "dst_port": "23"});
-    let generations: [(_, _, _, fn(&str) -> Value, _); 2] = [
-        (Firewall::Zones, "unifi_create_firewall_policy", "unifi_list_firewall_policies", policy, "destination_ports"),
+    let generations = [
+        (
+            Firewall::Zones,
+            "unifi_create_firewall_policy",
+            "unifi_list_firewall_policies",
+            policy as fn(&str) -> Value,
+            "destination_ports",
+        ),
         (Firewall::Legacy, "unifi_create_firewall_rule", "unifi_list_firewall_rules", rule, "dst_port"),
     ];
     for (firewall, create, list, named, port) in generations {

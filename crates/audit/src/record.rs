@@ -1,6 +1,6 @@
 //! One line of the log.
 
-use model::{Change, DeniedBy, Identities, Outcome, Timestamp};
+use model::{Change, DeniedBy, Identities, Kept, Outcome, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -101,6 +101,9 @@ pub struct Record {
     /// The portable identity of every id in `changes`, as it was before the call.
     #[serde(skip_serializing_if = "Identities::is_empty")]
     pub refs: Identities,
+    /// What the call asked for besides its changes, which overrules an earlier preview.
+    #[serde(skip_serializing_if = "Kept::is_empty")]
+    pub kept: Kept,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub keyed: bool,
     /// The scrubbed secrets, encrypted under the audit key.

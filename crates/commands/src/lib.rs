@@ -23,7 +23,7 @@ pub use error::{Error, Result};
 pub use plan::{Plan, Step};
 pub use planner::{Planner, references};
 pub use previews::Previews;
-pub use restate::{Restate, changed_context};
+pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
     are_rivals, cannot_merge, check_unmoved, follows_by_itself, is_address, is_among, is_local, rivals,
     show_zone_effects,

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use model::{Change, Fields, Identities, Object, Op, replace_ids};
+use model::{Change, Fields, Identities, Kept, Object, Op, replace_ids};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -25,6 +25,7 @@ pub struct Plan {
     pub refs: Identities,
     /// The objects that were already as asked.
     pub unchanged: Vec<String>,
+    pub kept: Kept,
 }
 
 impl Plan {

@@ -173,7 +173,13 @@ impl<'a> Planner<'a> {
         Box::pin(async move {
             let kind = object.kind;
             self.site.check_served(kind, values.keys())?;
-            values.retain(|path, value| self.transcribes || !object.has(path, value.clone()));
+            values.retain(|path, value| {
+                let is_kept = !self.transcribes && object.has(path, value.clone());
+                if is_kept && kind.field(path).is_some() {
+                    self.plan.kept.entry(object.id.clone()).or_default().insert(path.clone());
+                }
+                !is_kept
+            });
             check_writable(kind, &values)?;
             self.drop_unclearable(object, &mut values);
             if values.is_empty() {
@@ -206,6 +212,11 @@ impl<'a> Planner<'a> {
     /// Notes an object that is already as asked. Its identity lets the call be replayed elsewhere.
     fn leave(&mut self, object: &Object) {
         self.plan.unchanged.push(object.id.clone());
+        self.mention(object);
+    }
+
+    /// Notes an object that the call counts on, though no change holds its id.
+    pub(crate) fn mention(&mut self, object: &Object) {
         self.plan.refs.entry(object.id.clone()).or_insert_with(|| object.identity());
     }
 
@@ -316,7 +327,7 @@ pub fn references<'a>(kind: Kind, values: impl IntoIterator<Item = &'a Fields>) 
 /// What the fields that these values rest on hold, if there are any.
 fn context_of(object: &Object, values: &Fields) -> Option<Fields> {
     let paths = values.keys().flat_map(|path| object.kind.rests_on(path));
-    let context = paths.filter(|path| !values.contains_key(**path)).map(|path| ((*path).into(), object.get(path)));
+    let context = paths.filter(|path| !values.contains_key(path)).map(|path| (path.clone(), object.get(&path)));
     Some(context.collect()).filter(|context: &Fields| !context.is_empty())
 }
 

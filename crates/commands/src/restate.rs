@@ -111,6 +111,12 @@ impl Restate {
                     expected.extend(changed_context(&change, &object));
                 }
                 self.check_holds(planner.site, &change, &object, &expected, "has changed since: its").await?;
+                if let Some(path) = set_back(&change, &object) {
+                    return Err(conflict(
+                        &change.subject(),
+                        &format!("has changed since: `{path}` has been set again"),
+                    ));
+                }
                 rules::check_unmoved(planner.site, kind, Some(&object), &change.after).await?;
                 if change.only_marks_place() {
                     rules::spare_later_order(planner.plan(), &object, &mut change.after);
@@ -204,16 +210,17 @@ impl Restate {
             }
             replace_ids(side, &names);
         }
-        let (subject, mismatch) = (change.subject(), mismatch(path, &sides[0], &sides[1]));
-        Err(Error::Conflict(format!(
-            "{subject} {state} {mismatch}. Undo the later change first, or change it with a tool."
-        )))
+        Err(conflict(&change.subject(), &format!("{state} {}", mismatch(path, &sides[0], &sides[1]))))
     }
 
     fn missing(&self, kind: Kind, id: &str) -> Error {
         let name = self.refs.get(id).map_or(id, |identity| &identity.key).to_owned();
         Error::Missing { kind, name, hint: "It has been removed since; bring it back first.".into() }
     }
+}
+
+pub(crate) fn conflict(subject: &str, state: &str) -> Error {
+    Error::Conflict(format!("{subject} {state}. Undo the later change first, or change it with a tool."))
 }
 
 /// The fields of a change's context that differ now, with what they held. A new object held nothing else.
@@ -235,6 +242,16 @@ pub fn changed_context(change: &Change, object: &Object) -> Fields {
         !(is_stated(path) || lingers(path, first) || holds_ids(path, first) || may_hold(object, path, first))
     });
     first
+}
+
+/// A field of an undo that someone has set back already, but without one that rests on it, which they then meant.
+pub fn set_back(change: &Change, object: &Object) -> Option<String> {
+    let is_restored = |path: &String| change.after.get(path).is_some_and(|value| may_hold(object, path, value));
+    let is_set_back = |path: &String| {
+        is_restored(path) && change.before.get(path).is_some_and(|value| !may_hold(object, path, value))
+    };
+    let mut pending = change.after.keys().filter(|path| !is_restored(path));
+    pending.find_map(|path| object.kind.rests_on(path).into_iter().find(is_set_back))
 }
 
 /// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.

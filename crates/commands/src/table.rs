@@ -11,7 +11,7 @@ use crate::{
     tool::Row,
     tools::{
         batch::*, cameras::*, clients::*, composites::*, crud::*, devices::*, doors::*, footage::*, meta::*,
-        policies::*, reads::*, simple::*, vpns::*, wlans::*,
+        policies::*, ports::*, reads::*, simple::*, vpns::*, wlans::*,
     },
 };
 

@@ -106,7 +106,7 @@ impl Account {
 
     pub fn name_plan(&mut self, plan: &Plan) {
         self.record.changes = plan.changes().cloned().collect();
-        self.record.refs = plan.refs.clone();
+        (self.record.refs, self.record.kept) = (plan.refs.clone(), plan.kept.clone());
         for change in plan.changes() {
             self.scrubber.learn(&json!([change.before, change.after]));
         }

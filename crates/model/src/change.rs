@@ -1,6 +1,6 @@
 //! One step of a plan. Preview, policy, audit, read-back, rollback, undo and replay all work on this.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -12,6 +12,9 @@ pub type Fields = Map<String, Value>;
 
 /// The portable identity of each id that a plan or record mentions.
 pub type Identities = BTreeMap<String, Identity>;
+
+/// By id, the paths that a call asked for and found already so.
+pub type Kept = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(
     Clone,

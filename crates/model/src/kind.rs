@@ -179,8 +179,10 @@ impl Kind {
     }
 
     /// The fields that decide what this one does.
-    pub fn rests_on(self, path: &str) -> &'static [&'static str] {
-        self.field(path).map_or(&[], |field| field.rests_on)
+    /// The paths that decide what this one does. A member of an element rests on others of the same element.
+    pub fn rests_on(self, path: &str) -> Vec<String> {
+        let element = split_keyed(path).map(|(array, key, _)| format!("{array}[{key}].")).unwrap_or_default();
+        self.field(path).into_iter().flat_map(|field| field.rests_on).map(|name| format!("{element}{name}")).collect()
     }
 
     pub fn subject(self, name: &str) -> String {

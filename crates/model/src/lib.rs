@@ -19,8 +19,8 @@ mod ty;
 
 pub use action::{Action, ActionRoute, Subject};
 pub use change::{
-    Change, Fields, Identities, Identity, Op, StepResult, holds_placeholder, is_placeholder, placeholder, replace_ids,
-    with_ids,
+    Change, Fields, Identities, Identity, Kept, Op, StepResult, holds_placeholder, is_placeholder, placeholder,
+    replace_ids, with_ids,
 };
 pub use field::{Field, Needs, PREFERENCE, Switch, put, view};
 pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage, split_keyed};

@@ -8,7 +8,7 @@ use std::{
 use model::{Identities, Identity, Kind, Object, show};
 
 use super::Edit;
-use crate::{Error, Planner, Result, Site, error::refuse};
+use crate::{Planner, Result, Site, error::refuse, restate::conflict};
 
 const TYPE: &str = "record_type";
 
@@ -45,10 +45,7 @@ pub(crate) async fn check_unsucceeded(site: &Site, record: &Object, refs: &Ident
     let Some(successor) = rivals.iter().find(|rival| is_address(&rival.identity()) && !is_among(rival, refs)) else {
         return Ok(());
     };
-    let (subject, held) = (successor.subject(), show(&successor.get("value")));
-    Err(Error::Conflict(format!(
-        "{subject} has been given {held} since. Undo the later change first, or change it with a tool."
-    )))
+    Err(conflict(&successor.subject(), &format!("has been given {} since", show(&successor.get("value")))))
 }
 
 pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {

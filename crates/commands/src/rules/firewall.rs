@@ -50,10 +50,9 @@ pub(super) async fn complete_policy(site: &Site, draft: &mut Draft<'_>) -> Resul
         if selectors[0].2.is_some() {
             draft.set(&format!("{side}.matching_target_type"), chosen.and_then(|(.., how)| *how));
         }
-        for other in selectors.iter().filter(|other| Some(*other) != chosen).map(path) {
-            if !is_empty(&draft.get(&other)) {
-                draft.set(&other, Value::Null);
-            }
+        let others = selectors.iter().filter(|other| Some(*other) != chosen).map(path);
+        for other in others.filter(|other| Kind::FirewallPolicy.field(other).is_some()) {
+            draft.set(&other, Value::Null);
         }
     }
     imply_protocol(draft, Kind::FirewallPolicy, "protocol");
@@ -75,7 +74,13 @@ fn only_version(protocol: &Value) -> Option<&'static str> {
     }
 }
 
-/// A controller refuses a return policy for ICMP and towards External or the gateway, and sometimes within one zone.
+/// A controller refuses a return policy for ICMP and towards External or the gateway.
+async fn can_reply(site: &Site, zone: &Value, protocol: &Value) -> Result<bool> {
+    let role = site.by_id(Kind::FirewallZone, zone.as_str().unwrap_or_default()).await?.map(|zone| Role::of(&zone));
+    Ok(!matches!(role, Some(Role::External | Role::Gateway)) && !matches!(protocol.as_str(), Some("icmp" | "icmpv6")))
+}
+
+/// Some controllers also refuse a return policy within one zone, so there it has to be asked for.
 async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     let changes = |path: &str| {
         draft.given(path).is_some_and(|value| draft.held.is_none_or(|held| !held.has(path, value.clone())))
@@ -85,10 +90,7 @@ async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
         return Ok(());
     }
     let zone = draft.get("destination.zone_id");
-    let role = site.by_id(Kind::FirewallZone, zone.as_str().unwrap_or_default()).await?.map(|zone| Role::of(&zone));
-    let is_possible = draft.get("action") == "ALLOW"
-        && !matches!(role, Some(Role::External | Role::Gateway))
-        && !matches!(draft.get("protocol").as_str(), Some("icmp" | "icmpv6"));
+    let is_possible = draft.get("action") == "ALLOW" && can_reply(site, &zone, &draft.get("protocol")).await?;
     if is_new || !is_possible {
         draft.imply("create_allow_respond", is_possible && zone != draft.get("source.zone_id"));
     }
@@ -127,6 +129,14 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
     let allows = policy.has("action", "ALLOW");
     if !allows && policy.has("create_allow_respond", true) {
         refuse!("only an ALLOW policy can have `create_allow_respond`. Leave it off.");
+    }
+    if edit.touches(&["create_allow_respond", "protocol", "destination.zone_id"])
+        && policy.has("create_allow_respond", true)
+        && !can_reply(site, &policy.get("destination.zone_id"), &policy.get("protocol")).await?
+    {
+        refuse!(
+            "a policy for ICMP, or towards External or the gateway, cannot have `create_allow_respond`. Leave it off."
+        );
     }
     for side in ["source", "destination"] {
         let Some(zone) = site.by_id(Kind::FirewallZone, &policy.text(&format!("{side}.zone_id"))).await? else {
@@ -245,6 +255,9 @@ pub(super) fn complete_forward(draft: &mut Draft) -> Result<()> {
         (true, true) => refuse!("a forward is limited by `src` or `{GROUP}`, not both. Leave one out."),
         (true, false) if draft.held.is_some() => draft.set(GROUP, Value::Null),
         (false, true) if draft.held.is_some() => draft.set("src", Value::Null),
+        (false, false) if !draft.values.contains_key(GROUP) && !is_empty(&draft.get(GROUP)) => {
+            refuse!("this forward is limited by a group, not by `src`. Set `{GROUP}` to any, to open it to anyone.")
+        }
         _ => {}
     }
     let (source, by_group) = (draft.get("src"), !is_empty(&draft.get(GROUP)));

@@ -187,9 +187,9 @@ impl Draft<'_> {
     }
 
     /// Keeps a flag in step with whether the fields that it enables are set.
-    fn imply_switch(&mut self, flag: &str, paths: &[&str]) {
-        if paths.iter().any(|path| self.values.contains_key(*path)) {
-            self.imply(flag, paths.iter().any(|path| !is_empty(&self.get(path))));
+    fn imply_switch(&mut self, flag: &str, paths: &[impl AsRef<str>]) {
+        if paths.iter().any(|path| self.values.contains_key(path.as_ref())) {
+            self.imply(flag, paths.iter().any(|path| !is_empty(&self.get(path.as_ref()))));
         }
     }
 }

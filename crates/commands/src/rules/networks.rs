@@ -29,7 +29,7 @@ fn host(subnet: Ipv4Net, offset: u32) -> Ipv4Addr {
 }
 
 pub(super) fn complete(draft: &mut Draft) -> Result<()> {
-    draft.imply_switch("dhcpd_dns_enabled", Kind::Network.rests_on("dhcpd_dns_enabled"));
+    draft.imply_switch("dhcpd_dns_enabled", &Kind::Network.rests_on("dhcpd_dns_enabled"));
     if draft.given("vlan").is_some() {
         draft.imply("vlan_enabled", true);
     }

@@ -25,6 +25,9 @@ pub(super) fn complete(draft: &mut Draft) -> Result<()> {
     if held.has(PREFERENCE, "manual") {
         at_stake(held).for_each(|field| draft.imply(field.name, Value::Null));
     }
+    // Stating the rest as they are overrules an earlier preview of them.
+    let owned = held.modelled().filter(|field| field.auto_owned);
+    owned.for_each(|field| draft.imply(field.name, held.get(field.name)));
     Ok(())
 }
 

@@ -10,6 +10,7 @@ pub(crate) mod doors;
 pub(crate) mod footage;
 pub(crate) mod meta;
 pub(crate) mod policies;
+pub(crate) mod ports;
 pub(crate) mod reads;
 pub(crate) mod simple;
 mod values;

@@ -90,20 +90,37 @@ pub static FIREWALL_ZONE: KindSpec = KindSpec {
     ..KindSpec::named("firewall zone", Storage::V2("firewall/zone"), "zone_id")
 };
 
+/// The fields that choose a side's hosts, of which a policy heeds one, and those that choose its ports.
+macro_rules! choice_of {
+    (hosts, "source") => {
+        choice_of!("source": "matching_target", "ips", "ip_group_id", "network_ids", "client_macs")
+    };
+    (hosts, "destination") => {
+        choice_of!("destination": "matching_target", "ips", "ip_group_id", "network_ids", "web_domains", "app_ids",
+            "app_category_ids", "regions")
+    };
+    (ports, $side:tt) => {
+        choice_of!($side: "port_matching_type", "port", "port_group_id")
+    };
+    ($side:tt: $($name:literal),*) => {
+        &[$(concat!($side, ".", $name)),*]
+    };
+}
+
 /// A policy's fields around those of its two sides, which are alike.
 macro_rules! policy_fields {
-    ([$($head:expr),*], [$($side:literal),*], [$($tail:expr),*]) => {&[
+    ([$($head:expr),*], [$($side:tt),*], [$($tail:expr),*]) => {&[
         $($head,)*
         $(
             F::new(concat!($side, ".zone_id"), ZONE).required().brief(),
             F::choice(concat!($side, ".matching_target"), TARGETS).absent("ANY").initially("ANY").brief(),
             F::choice(concat!($side, ".matching_target_type"), &["SPECIFIC", "OBJECT", "ANY"]).absent("ANY").derived(),
-            F::new(concat!($side, ".ips"), Ty::List(&Ty::Address)).selector(),
-            F::new(concat!($side, ".ip_group_id"), GROUP).selector(),
-            F::new(concat!($side, ".network_ids"), NETWORK_REFS).selector(),
+            F::new(concat!($side, ".ips"), Ty::List(&Ty::Address)).selector().rests_on(choice_of!(hosts, $side)),
+            F::new(concat!($side, ".ip_group_id"), GROUP).selector().rests_on(choice_of!(hosts, $side)),
+            F::new(concat!($side, ".network_ids"), NETWORK_REFS).selector().rests_on(choice_of!(hosts, $side)),
             F::choice(concat!($side, ".port_matching_type"), &["ANY", "SPECIFIC", "OBJECT"]).absent("ANY").initially("ANY"),
-            F::new(concat!($side, ".port"), Ty::Ports).selector(),
-            F::new(concat!($side, ".port_group_id"), GROUP).selector(),
+            F::new(concat!($side, ".port"), Ty::Ports).selector().rests_on(choice_of!(ports, $side)),
+            F::new(concat!($side, ".port_group_id"), GROUP).selector().rests_on(choice_of!(ports, $side)),
             F::flag(concat!($side, ".match_opposite_ips")),
             F::flag(concat!($side, ".match_opposite_networks")),
             F::flag(concat!($side, ".match_opposite_ports")).initially("false"),
@@ -150,11 +167,11 @@ pub static FIREWALL_POLICY: KindSpec = KindSpec {
         ],
         ["source", "destination"],
         [
-            F::new("source.client_macs", MACS).selector(),
-            F::new("destination.web_domains", TEXTS).selector(),
-            F::new("destination.app_ids", NUMBERS).selector(),
-            F::new("destination.app_category_ids", NUMBERS).selector(),
-            F::new("destination.regions", TEXTS).selector(),
+            F::new("source.client_macs", MACS).selector().rests_on(choice_of!(hosts, "source")),
+            F::new("destination.web_domains", TEXTS).selector().rests_on(choice_of!(hosts, "destination")),
+            F::new("destination.app_ids", NUMBERS).selector().rests_on(choice_of!(hosts, "destination")),
+            F::new("destination.app_category_ids", NUMBERS).selector().rests_on(choice_of!(hosts, "destination")),
+            F::new("destination.regions", TEXTS).selector().rests_on(choice_of!(hosts, "destination")),
             F::choice("ip_version", &["BOTH", "IPV4", "IPV6"]).absent("BOTH").initially("BOTH"),
             F::choice("connection_state_type", &["ALL", "RESPOND_ONLY", "CUSTOM"]).absent("ALL").initially("ALL"),
             F::new("connection_states", Ty::List(&Ty::Choice(&["NEW", "ESTABLISHED", "RELATED", "INVALID"])))

@@ -11,7 +11,7 @@ const PORT: &[F] = &[
     F::new("name", Ty::Text(128)),
     F::new("portconf_id", Ty::Ref(Kind::PortProfile)),
     // Unset is the default network, and `""` is none.
-    F::new("native_networkconf_id", NETWORK_REF).keeps_blank(),
+    F::new("native_networkconf_id", NETWORK_REF).keeps_blank().rests_on(&["excluded_networkconf_ids"]),
     TAGGED,
     F::new("excluded_networkconf_ids", NETWORK_REFS),
     FORWARD,

@@ -77,7 +77,7 @@ pub static WLAN: KindSpec = KindSpec {
         F::choice("wpa_mode", &["wpa2", "wpa3", "wpa2_wpa3", "auto", "wpa1"]).absent("wpa2").initially("wpa2"),
         F::choice("wpa_enc", &["ccmp", "auto", "gcmp", "ccmp-256", "gcmp-256"]).absent("ccmp").initially("ccmp"),
         F::flag("wpa3_support").brief(),
-        F::flag("wpa3_transition"),
+        F::flag("wpa3_transition").rests_on(&["wpa3_support"]),
         F::choice("pmf_mode", &["disabled", "optional", "required"]).absent("disabled"),
         F::flag("is_guest").brief(),
         F::flag("hide_ssid").brief(),

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use commands::set_back;
 use model::{Lifecycle, Object, Op, mismatch, printable};
 use serde_json::Value;
 
@@ -52,6 +53,19 @@ impl Matching<'_> {
             let differences: Vec<_> = unseen.take(4).map(describe).collect();
             let message = format!("{} {state}: {}.", thread.subject(), differences.join("; "));
             (!differences.is_empty()).then(|| call.problem(Cause::Conflict, message, remedy))
+        })
+    }
+
+    /// For an undo of a call whose fields belong together, of which an unselected call has set one back.
+    pub(super) fn split(&self, remaining: &[Step], object: &Object) -> Option<Problem> {
+        let mut undone = HashSet::new();
+        remaining.iter().filter(|_| self.minds_conflicts() && self.request.job == Job::Undo).find_map(|step| {
+            let mut change = step.change.clone();
+            change.replace_ids(&self.ids);
+            change.after.retain(|path, _| undone.insert(path.clone()));
+            let path = set_back(&change, object)?;
+            let message = format!("{} has changed since: `{path}` has been set again.", object.subject());
+            Some(self.calls[step.call].problem(Cause::Conflict, message, "--force goes on all the same."))
         })
     }
 

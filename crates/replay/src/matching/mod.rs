@@ -219,7 +219,7 @@ impl<'a> Matching<'a> {
             }
         }
         let done = self.steps_done(&steps, object);
-        let conflicts = self.conflicts(thread, &steps, done, object);
+        let conflicts = self.conflicts(thread, &steps, done, object).or_else(|| self.split(&steps[done..], object));
         self.problems.extend(conflicts);
         self.drop_fields_ahead(&mut steps[done..], object);
         // The order is judged afresh in the rehearsal, once the policies are there.

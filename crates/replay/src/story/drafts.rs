@@ -2,9 +2,9 @@
 
 use audit::Source;
 use commands::{are_rivals, cannot_merge, is_address};
-use model::{Change, Identity, Kind, Op};
+use model::{Change, Identity, Kind, Op, is_placeholder, split_keyed};
 
-use super::{Step, Story};
+use super::{Step, Story, token};
 use crate::selection::Call;
 
 impl Story {
@@ -58,7 +58,7 @@ impl Story {
     fn note_draft(&mut self, calls: &[Call], thread: usize, step: &Step) {
         let (call, change) = (&calls[step.call], &step.change);
         match (change.kind, change.op) {
-            (Kind::FirewallPolicy | Kind::FirewallRule, Op::Create) if call.is_preview() => {
+            (Kind::FirewallPolicy | Kind::FirewallRule | Kind::Network, Op::Create) if call.is_preview() => {
                 self.first_drafts.entry(thread).or_insert(step.turn);
             }
             (_, Op::Create) => {
@@ -68,13 +68,59 @@ impl Story {
             (_, Op::Update) => {
                 let drafts = self.drafts.entry(thread).or_default();
                 for (earlier, draft) in drafts.iter_mut().filter(|(earlier, _)| *earlier != step.call) {
-                    self.clashes.extend(cannot_merge(draft, change).then_some((*earlier, step.call)));
+                    let clashes = !calls[*earlier].is_taken_up && cannot_merge(draft, change);
+                    self.clashes.extend(clashes.then_some((*earlier, step.call)));
                     draft.after.retain(|path, _| !change.after.contains_key(path));
                 }
                 drafts.retain(|(_, draft)| !draft.after.is_empty());
-                drafts.extend((call.is_preview() && !call.is_taken_up).then(|| (step.call, change.clone())));
+                // The previews of an object that is itself only previewed do see each other.
+                drafts.extend((call.is_preview() && !is_placeholder(&change.id)).then(|| (step.call, change.clone())));
             }
             (_, Op::Delete | Op::Action) => {}
+        }
+    }
+
+    /// Adds the values that the call found already so, where an earlier preview would have changed them.
+    pub(super) fn restate_kept(&self, calls: &[Call], call: usize, thread: usize, change: &mut Change) {
+        let drafts = self.drafts.get(&thread).into_iter().flatten().filter(|(earlier, _)| *earlier != call);
+        let kept = calls[call].record.kept.get(&change.id);
+        for (_, draft) in drafts {
+            let is_overruled =
+                |path: &String| draft.after.contains_key(path) && kept.is_some_and(|kept| kept.contains(path));
+            for (path, live) in draft.before.iter().filter(|(path, _)| is_overruled(path)) {
+                change.before.entry(path).or_insert_with(|| live.clone());
+                change.after.entry(path).or_insert_with(|| live.clone());
+            }
+        }
+    }
+
+    /// Adds a step for each object that the call found wholly as asked, if that overrules an earlier preview.
+    pub(super) fn add_untouched(&mut self, calls: &[Call], call: usize) {
+        let record = &calls[call].record;
+        for id in record.kept.keys().filter(|id| record.changes.iter().all(|change| change.id != **id)) {
+            let Some(identity) = record.refs.get(id) else { continue };
+            let Some(&thread) = self.by_id.get(&(identity.kind, id.clone())) else { continue };
+            let untouched = Change::new(Op::Update, identity.kind, id, &identity.key);
+            let mut restated = untouched.clone();
+            self.restate_kept(calls, call, thread, &mut restated);
+            if !restated.after.is_empty() {
+                self.add(calls, call, untouched);
+            }
+        }
+    }
+
+    /// A port lists the networks that it does not carry, and its preview did not see those of earlier previews.
+    pub(super) fn exclude_previewed(&self, calls: &[Call], call: usize, change: &mut Change) {
+        let Call { record, .. } = &calls[call];
+        let is_unseen = |at: &&usize| {
+            let thread = &self.threads[**at];
+            let is_pending = thread.kind == Kind::Network && thread.is_created() && !thread.is_doomed();
+            is_pending && !record.refs.values().any(|known| thread.identities.contains(known))
+        };
+        let is_list = |path: &str| matches!(split_keyed(path), Some((.., "excluded_networkconf_ids")));
+        for (_, list) in change.after.iter_mut().filter(|(path, _)| is_list(path) && calls[call].is_preview()) {
+            let unseen = self.first_drafts.keys().filter(is_unseen).map(|at| token(*at).into());
+            list.as_array_mut().into_iter().for_each(|list| list.extend(unseen.clone()));
         }
     }
 

@@ -5,7 +5,7 @@ mod indexes;
 mod orders;
 mod zones;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use commands::references;
 use model::{
@@ -117,10 +117,10 @@ pub(crate) struct Story {
     by_key: HashMap<(Kind, String), Vec<usize>>,
     /// The threads that each call has steps in.
     touched: HashMap<usize, Vec<usize>>,
-    /// For each thread, the previewed updates that still wait to be applied, each with its call.
+    /// For each thread, the previewed values that no later call has replaced, each with its call.
     drafts: HashMap<usize, Vec<(usize, Change)>>,
-    /// For each policy or rule that is only previewed, the turn of its first preview.
-    first_drafts: HashMap<usize, usize>,
+    /// For each policy, rule or network that is only previewed, the turn of its first preview.
+    first_drafts: BTreeMap<usize, usize>,
     turns: usize,
 }
 
@@ -129,6 +129,7 @@ impl Story {
         let mut story = Self::default();
         for (index, call) in calls.iter().enumerate() {
             call.record.changes.iter().for_each(|change| story.add(calls, index, change.clone()));
+            story.add_untouched(calls, index);
         }
         orders::settle(&mut story, calls);
         indexes::settle(&mut story, calls);
@@ -175,6 +176,10 @@ impl Story {
         let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
         if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
             return;
+        }
+        if change.op == Op::Update {
+            self.restate_kept(calls, call, thread, &mut change);
+            self.exclude_previewed(calls, call, &mut change);
         }
         if change.op != Op::Action {
             let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };
