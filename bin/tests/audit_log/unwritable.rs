@@ -44,6 +44,14 @@ fn a_log_that_cannot_be_written_refuses_calls_until_it_can() {
 }
 
 #[test]
+fn a_lock_file_that_cannot_be_opened_is_named() {
+    let console = console();
+    let home = Home::new(&console);
+    fs::create_dir(home.path("audit.jsonl.lock")).unwrap();
+    assert_refused_unsent(&home, &home.serve(), &console, "audit.jsonl.lock: Is a directory");
+}
+
+#[test]
 #[ignore = "mounts a disk, so run it under `unshare --map-root-user --mount`"]
 fn a_real_disk_that_is_read_only_or_full_refuses_calls_until_it_is_not() {
     let console = console();

@@ -90,3 +90,19 @@ fn a_previewed_address_replaces_an_earlier_one_unless_they_share_a_call() {
     assert_eq!(values(&pair.a), ["10.0.0.6", "a", "b", "fd00::1", "fd00::2"]);
     without_writes(&pair.a, apply).exits(0);
 }
+
+#[test]
+fn an_alias_and_an_address_take_each_others_place() {
+    let pair = Pair::new();
+    let (a, b) = (pair.home.serve(), Home::new(&pair.b).serve());
+    a.preview(CREATE, record("A", "10.0.0.5"));
+    a.preview(CREATE, record("CNAME", "nas.example"));
+    pair.home.replay(&["--session", "last", "--apply"]).exits(0);
+    assert_eq!(values(&pair.a), ["nas.example"]);
+    assert!(a.error(CREATE, record("TXT", "a")).contains("a CNAME cannot share its name"));
+
+    b.apply(CREATE, record("A", "10.0.0.9"));
+    pair.home.write("a.jsonl", pair.home.replay(&["snapshot"]).exits(0).stdout);
+    pair.home.replay(&["a.jsonl", "--controller", "b", "--kind", "dns_record", "--force"]).exits(0);
+    assert_eq!(values(&pair.b), ["nas.example"]);
+}

@@ -101,8 +101,7 @@ fn previews_that_cannot_be_merged_are_a_problem() {
         [key("unifi_remove_wlan_key", "Servers"), add],
         [privacy(true), recording("always")],
         [privacy(true), privacy(false)],
-        [disable.clone(), port(json!({"port_idx": 7, "native_network": "Servers", "enabled": true}))],
-        [disable, port(json!({"port_idx": 7, "enabled": true}))],
+        [disable, port(json!({"port_idx": 7, "native_network": "Servers"}))],
     ];
     let console = console();
     for calls in cases {

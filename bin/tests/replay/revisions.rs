@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use simulator::{Firewall, Options};
 
-use super::{policy, set, without_writes};
+use super::{PASSPHRASE, assert_same, policy, set, without_writes};
 use crate::support::{Client, Home, console, console_with};
 
 const APPLY: &[&str] = &["--session", "last", "--apply"];
@@ -37,13 +37,14 @@ fn a_revised_policy_or_rule_keeps_its_place() {
         let console = console_with(Options { firewall, ..Options::default() });
         let home = Home::new(&console);
         let client = home.serve();
+        Home::new(&console).serve().apply(create, named("X"));
         for arguments in
             [named("A"), named("B"), named("C"), with(named("B"), port, "22"), with(named("A"), port, "21")]
         {
             client.preview(create, arguments);
         }
         home.replay(APPLY).exits(0).says("'21'").says("'22'");
-        assert_eq!(order(&client, list), "ABC", "{firewall:?}");
+        assert_eq!(order(&client, list), "XABC", "{firewall:?}");
         without_writes(&console, || home.replay(APPLY)).exits(0);
     }
 }
@@ -78,7 +79,7 @@ fn a_previewed_rule_neither_disturbs_a_later_one_nor_takes_its_index() {
     let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat());
     apply().exits(0);
     assert_eq!(order(&client, "unifi_list_firewall_rules"), "BA");
-    assert!(console.object("firewallrule", "Isolate two").is_some());
+    assert!(["Isolate one", "Isolate two"].iter().all(|name| console.object("firewallrule", name).is_some()));
     without_writes(&console, apply).exits(0);
 }
 
@@ -141,4 +142,72 @@ fn previews_that_place_policies_end_as_if_each_had_been_applied() {
         assert_eq!(order(&client, "unifi_list_firewall_policies"), wanted);
         without_writes(&console, apply).exits(0);
     }
+}
+
+/// Previews every call, and checks the applied plan against a console that receives only those that `count`.
+fn assert_plan_gives(firewall: Firewall, calls: &[(&str, Value)], counts: &[usize]) {
+    let [console, wanted] = [(); 2].map(|()| console_with(Options { firewall, ..Options::default() }));
+    let home = Home::new(&console);
+    let (client, direct) = (home.serve(), Home::new(&wanted).serve());
+    calls.iter().for_each(|(tool, arguments)| drop(client.preview(tool, arguments.clone())));
+    counts.iter().for_each(|at| drop(direct.apply(calls[*at].0, calls[*at].1.clone())));
+    home.write("secrets.toml", ["one", "two"].map(|name| format!("'wlan/{name}' = '{PASSPHRASE}'\n")).concat());
+    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat());
+    apply().exits(0);
+    assert_same(&wanted.portable_configuration(), &console);
+    without_writes(&console, apply).exits(0);
+}
+
+#[test]
+fn a_revised_composite_takes_nothing_from_another_or_from_itself() {
+    let network = |tool, name, id, isolate: Option<bool>| {
+        let mut arguments = json!({"name": name, "ssid": name, "vlan_id": id, "passphrase": PASSPHRASE});
+        if let Some(isolate) = isolate {
+            arguments["isolate"] = json!(isolate);
+        }
+        (tool, arguments)
+    };
+    let iot = |name, id, isolate| network("unifi_create_iot_network", name, id, Some(isolate));
+    let service = |name, mac, ip, port| {
+        let arguments = json!({"name": name, "mac": mac, "ip": ip, "network_id": "Servers", "ports": [port]});
+        ("unifi_provision_homelab_service", arguments)
+    };
+    let (known, new) = ("02:00:00:01:00:02", "02:00:00:aa:00:01");
+    let guest = network("unifi_create_guest_network", "one", 60, None);
+    let cases = [
+        (vec![iot("one", 44, true), iot("two", 45, true)], &[0, 1][..]),
+        (vec![iot("one", 44, true), iot("two", 45, true), iot("one", 46, true)], &[2, 1]),
+        (vec![guest, iot("two", 44, true), iot("two", 44, false)], &[0, 2]),
+        (vec![service("git", known, "10.0.10.70", 443), service("git", known, "10.0.10.71", 22)], &[1]),
+        (vec![service("git", known, "10.0.10.70", 443), service("git", new, "10.0.10.70", 443)], &[1]),
+        (vec![service("git", new, "10.0.10.70", 22), service("wiki", new, "10.0.10.70", 443)], &[0, 1]),
+    ];
+    for (calls, counts) in cases {
+        [Firewall::Zones, Firewall::Legacy]
+            .into_iter()
+            .for_each(|firewall| assert_plan_gives(firewall, &calls, counts));
+    }
+}
+
+#[test]
+fn a_previewed_rule_comes_after_those_that_earlier_previews_move_or_number() {
+    let rule = |name, index: &str| {
+        let arguments = json!({"name": name, "action": "accept", "ruleset": "LAN_IN"});
+        ("unifi_create_firewall_rule", if index.is_empty() { arguments } else { with(arguments, "rule_index", index) })
+    };
+    let moved = ("unifi_update_firewall_rule", set("rule_id", "Things stay off servers", json!({"rule_index": 20005})));
+    assert_plan_gives(Firewall::Legacy, &[moved, rule("A", ""), rule("B", "20010"), rule("C", "")], &[0, 1, 2, 3]);
+}
+
+#[test]
+fn a_refusal_over_what_an_earlier_preview_would_change_says_so() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let is_explained = |tool, arguments| client.error(tool, arguments).contains("put both in one unifi_batch");
+    let forward = json!({"name": "New", "fwd": "10.0.10.9", "fwd_port": 32400, "dst_port": 32400});
+    assert!(!is_explained("unifi_create_port_forward", forward.clone()));
+    client.preview("unifi_delete_port_forward", json!({"forward_id": "Media Server"}));
+    assert!(is_explained("unifi_create_port_forward", forward));
+    client.preview("unifi_update_vlan", set("network_id", "Servers", json!({"name": "Rack"})));
+    assert!(is_explained("unifi_update_vlan", set("network_id", "Rack", json!({"vlan": 77}))));
 }

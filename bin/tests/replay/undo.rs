@@ -64,3 +64,13 @@ fn undo_selects_a_replays_records_and_asks_for_an_old_secret() {
     without_writes(&pair.a, || pair.home.replay(&[UNDO, &["--secrets", "secrets.toml"]].concat())).exits(0);
     assert_same(&before, &pair.b);
 }
+
+#[test]
+fn the_plan_names_what_still_refers_to_an_object_that_it_deletes() {
+    let pair = Pair::new();
+    let client = pair.home.serve();
+    let created = client.apply("unifi_create_vlan", super::vlan("lab", 60));
+    client.apply("unifi_create_wlan", super::wlan("iot", "lab"));
+    let undo = pair.home.replay(&["undo", "--only", created["audit_id"].as_str().unwrap()]);
+    undo.says("WLAN 'iot' (networkconf_id) still refers to network 'lab'");
+}

@@ -25,7 +25,7 @@ pub use planner::{Planner, references};
 pub use previews::Previews;
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
-    are_rivals, cannot_merge, check_unmoved, follows_by_itself, is_address, is_among, is_local, rivals,
+    are_rivals, cannot_merge, check_unmoved, follows_by_itself, is_address, is_among, is_local, is_retracted, rivals,
     show_zone_effects,
 };
 pub use site::{Firewall, Site};

@@ -1,7 +1,7 @@
 //! What the earlier previews of a session would create, so that later ones can build on it.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     sync::{Arc, Mutex, MutexGuard},
 };
 
@@ -16,6 +16,8 @@ const REMEMBERED: usize = 1000;
 struct Memory {
     /// Each with the controller and site that it was previewed on.
     objects: VecDeque<(String, Arc<Object>)>,
+    /// The names, old and new, of the real objects that previews would change or delete, each with its place.
+    altered: VecDeque<(String, String)>,
     issued: HashMap<Kind, usize>,
 }
 
@@ -70,8 +72,25 @@ impl Previews {
         }
     }
 
+    /// Says why a preview was refused over an object that an earlier one would have changed.
+    pub fn explain(&self, refusal: &str) -> Option<&'static str> {
+        let is_named =
+            |(place, name): &(String, String)| *place == self.place && refusal.contains(&format!("'{name}'"));
+        let hint = "A preview does not see an earlier one's update or delete: apply that first, or put both in one unifi_batch.";
+        self.memory().altered.iter().any(is_named).then_some(hint)
+    }
+
+    fn names<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = (String, String)> {
+        let altered =
+            plan.changes().filter(|one| matches!(one.op, Op::Update | Op::Delete) && !is_placeholder(&one.id));
+        let names = altered.flat_map(|change| [change.key.as_str(), change.key_after()]);
+        names.map(|name| (self.place.clone(), name.to_owned()))
+    }
+
     pub fn remember(&self, plan: &Plan) {
-        let objects = &mut self.memory().objects;
+        let Memory { objects, altered, .. } = &mut *self.memory();
+        altered.extend(self.names(plan));
+        altered.drain(..altered.len().saturating_sub(REMEMBERED));
         for step in plan.steps.iter().filter(|step| is_placeholder(&step.change.id) && step.change.op != Op::Action) {
             let change = &step.change;
             objects.retain(|(_, object)| object.id != change.id);
@@ -85,8 +104,10 @@ impl Previews {
         objects.drain(..objects.len().saturating_sub(REMEMBERED));
     }
 
-    /// Drops what a plan has now really created.
+    /// Drops what a plan has now really done.
     pub fn forget(&self, plan: &Plan) {
+        let done: HashSet<_> = self.names(plan).collect();
+        self.memory().altered.retain(|altered| !done.contains(altered));
         for change in plan.changes().filter(|change| change.op == Op::Create) {
             let made = |object: &Object| object.kind == change.kind && object.key == change.key;
             self.memory().objects.retain(|(place, object)| *place != self.place || !made(object));

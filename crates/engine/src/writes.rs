@@ -191,8 +191,11 @@ impl Core {
 }
 
 async fn plan(site: &Site, write: &Write, previews: Previews, advises: bool) -> Result<Plan, Stop> {
-    let mut planner = Planner::new(site, previews, advises);
-    write.plan(&mut planner).await?;
+    let mut planner = Planner::new(site, previews.clone(), advises);
+    write.plan(&mut planner).await.map_err(|error| {
+        let refusal = error.to_string();
+        Stop::failed(previews.explain(&refusal).map(|hint| format!("{refusal} {hint}")).unwrap_or(refusal))
+    })?;
     Ok(planner.finish())
 }
 

@@ -284,9 +284,10 @@ impl Plan {
         if request.job == Job::Drift && steps.any(|step| lacks_secret(&step.change.after)) {
             self.warnings.push("Some secrets are not in the log. --secrets or --carry-secrets gives them.".into());
         }
-        for (earlier, later) in story.clashes.iter().filter(|_| applies) {
-            let later = &calls[*later].place;
-            let message = format!("the call at {later} was made without this preview, and the two cannot be merged.");
+        for (earlier, later, thread) in story.clashes.iter().filter(|_| applies) {
+            let (later, subject) = (&calls[*later].place, story.threads[*thread].subject());
+            let message =
+                format!("{later} changes {subject} without seeing this preview, and the two cannot be merged.");
             self.problems.push(calls[*earlier].refusal(message));
         }
         let matching = Matching::find(&story, calls, request, site).await?;

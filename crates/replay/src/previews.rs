@@ -54,7 +54,7 @@ pub(crate) fn settle(
     for (index, call) in std::mem::take(&mut selection.calls).into_iter().enumerate() {
         // A replay may have applied only a part, so with --apply a preview stays, and what is left of it is planned.
         let is_spent = call.is_taken_up && (!request.apply || call.is_action());
-        let is_moot = call.is_preview() && request.job == Job::Drift && !request.apply;
+        let is_moot = call.is_preview() && request.job == Job::Drift;
         let reason = settled.get(&index).copied().or(is_spent.then_some(Skip::AppliedLater));
         match reason.or(is_moot.then_some(Skip::Previewed)) {
             Some(reason) => selection.skip(reason),

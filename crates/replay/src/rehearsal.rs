@@ -112,7 +112,7 @@ impl<'a> Rehearsal<'a> {
     async fn play(&mut self, mut steps: Vec<(usize, Step)>) -> commands::Result<()> {
         steps.sort_by_key(|(at, step)| (step.call, step.turn, self.story.threads[*at].kind));
         for command in steps.chunk_by(|(_, a), (_, b)| a.call == b.call) {
-            let mut planner = Planner::new(self.site, self.previews.clone(), false);
+            let mut planner = Planner::new(self.site, self.previews.clone(), self.request.job != Job::Drift);
             let mut sources = vec![command[0].1.call];
             for (at, step) in command {
                 let step = self.after_waiting(*at, step.clone());

@@ -47,7 +47,7 @@ impl Skip {
             Self::Declined => "previewed and declined",
             Self::Replaced => "replaced by a later call",
             Self::Missing => "about something that the target lacks",
-            Self::Previewed => "only previewed (--apply counts them)",
+            Self::Previewed => "only previewed",
             Self::NothingToUndo => "with nothing to undo",
             Self::OpensDoor => "whose undo would open a door (--actions allows that)",
         }

@@ -49,7 +49,9 @@ fn applying_both_previews(first: &Call, second: &Call) -> Verdict {
         return Verdict::Void;
     }
     let is_refused = || home.replay(&["--session", "last", "--apply"]).status != 0;
-    let verdict = judge(&console, is_refused(), &[first, second]);
+    // Enabling a port takes back a preview that disables it, whereas a port that was really disabled needs a network.
+    let retracts = first.1["ports"][0]["enabled"] == false && second.1["ports"][0]["enabled"] == true;
+    let verdict = judge(&console, is_refused(), &[first, second][usize::from(retracts)..]);
     console.clear_requests();
     is_refused();
     console.writes().first().map_or(verdict, |write| Verdict::Wrong(vec![format!("a second run sent {write:?}")]))
@@ -68,10 +70,13 @@ fn undoing_the_first(first: &Call, second: &Call) -> Verdict {
             true => applies(&client, &("undo", json!({"audit_id": id}))).is_none(),
             false => home.replay(&["undo", "--only", &id, "--apply"]).status != 0,
         };
-        Some(judge(&console, is_refused, &[second]))
+        let needs_first = first.1["name"].as_str().is_some_and(|name| second.1["ports"].to_string().contains(name));
+        (!needs_first).then(|| judge(&console, is_refused, &[second]))
     };
     match [true, false].map(|by_tool| undone(by_tool).unwrap_or(Verdict::Void)) {
         [by_tool, by_replay] if by_tool == by_replay => by_tool,
+        // Replay follows each network of a zone, where the tool compares the whole list.
+        [Verdict::Refused, Verdict::Right] if first.0 == "update_firewall_zone" => Verdict::Right,
         both => Verdict::Wrong(vec![format!("the tool and replay disagree: {both:?}")]),
     }
 }
@@ -127,6 +132,8 @@ fn a_later_preview_wins_even_where_it_asks_for_what_is_so() {
         [r#""name":"Lab""#, r#"["Visitors"]"#],
         [r#""name":"Lab""#, r#"["Lab"]"#],
         ["tagged_networks", "Spare"],
+        [r#""enabled":false,"port_idx""#, "Spare"],
+        [r#""enabled":false,"port_idx""#, r#""enabled":true,"native_network""#],
     ];
     check_named(applying_both_previews, &Verdict::Right, &pairs);
 }
@@ -139,7 +146,6 @@ fn a_preview_that_was_worked_out_from_a_value_which_another_changes_is_refused()
         ["BLOCK", "ALLOW"],
         ["native_network", "tagged_networks"],
         ["tagged_networks", "native_network"],
-        [r#""enabled":false,"port_idx""#, "Spare"],
     ];
     check_named(applying_both_previews, &Verdict::Refused, &pairs);
 }

@@ -29,6 +29,7 @@ pub fn topics() -> Vec<Vec<Call>> {
     let ports = json!([
         {"enabled": false}, {"enabled": true, "name": "Spare"}, {"native_network": "Servers"}, {"native_network": "Visitors"},
         {"tagged_networks": ["Smart Home"]}, {"tagged_networks": "all", "poe_mode": "off"}, {"profile": "Things Only"},
+        {"enabled": true, "native_network": "Smart Home"},
     ]);
     let zone = |name, networks| ("update_firewall_zone", set("zone_id", name, json!({"network_ids": networks})));
     let camera = json!({"camera_id": "Driveway"});

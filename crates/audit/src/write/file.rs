@@ -123,7 +123,9 @@ impl FileSink {
             }
         }
         create_folder(rotation::folder(path))?;
-        let lock_file = open_private(&rotation::lock_path(path))?;
+        let lock_path = rotation::lock_path(path);
+        let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{}: {cause}", lock_path.display()));
+        let lock_file = open_private(&lock_path).map_err(named)?;
         lock_file.lock()?;
         Ok((lock_file, self.open_current()?))
     }

@@ -11,17 +11,19 @@ use super::Edit;
 use crate::{Planner, Result, Site, error::refuse, restate::conflict};
 
 const TYPE: &str = "record_type";
+const ALIAS: &str = "CNAME";
 
 /// Whether two records answer the same question, so that one may be the other after an edit.
 pub fn are_rivals(one: &Identity, other: &Identity) -> bool {
-    [one.kind, other.kind] == [Kind::DnsRecord; 2]
-        && one.key == other.key
-        && one.within.get(TYPE) == other.within.get(TYPE)
+    let are_namesakes = [one.kind, other.kind] == [Kind::DnsRecord; 2] && one.key == other.key;
+    let either_is_alias = [one, other].iter().any(|record| record.within.get(TYPE).is_some_and(|name| name == ALIAS));
+    let can_be_retyped = either_is_alias && is_address(one) && is_address(other);
+    are_namesakes && (one.within.get(TYPE) == other.within.get(TYPE) || can_be_retyped)
 }
 
 /// Whether a record says where a name leads. A name mostly has one of those, where it often has several of the others.
 pub fn is_address(record: &Identity) -> bool {
-    matches!(record.within.get(TYPE).and_then(|name| name.as_str()), Some("A" | "AAAA" | "CNAME"))
+    matches!(record.within.get(TYPE).and_then(|name| name.as_str()), Some("A" | "AAAA" | ALIAS))
 }
 
 /// Whether a call's record knew of this object.
@@ -29,7 +31,7 @@ pub fn is_among(object: &Object, refs: &Identities) -> bool {
     refs.contains_key(&object.id) || refs.values().any(|known| known.kind == object.kind && object.is(known))
 }
 
-/// The other records of this one's name and type. Any other kind has none.
+/// The rivals of a record. Any other kind of object has none.
 pub async fn rivals(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
     if object.kind != Kind::DnsRecord {
         return Ok(Vec::new());
@@ -50,6 +52,13 @@ pub(crate) async fn check_unsucceeded(site: &Site, record: &Object, refs: &Ident
 
 pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let record = edit.after;
+    let records = planner.site.all(Kind::DnsRecord).await?;
+    let mut namesakes = records.iter().filter(|other| other.key == record.key && other.id != record.id);
+    let overlapped = namesakes.find(|other| record.has(TYPE, ALIAS) || other.has(TYPE, ALIAS));
+    if let Some(other) = overlapped.filter(|_| edit.touches(&["key", TYPE])) {
+        let (subject, held) = (other.subject(), show(&other.get(TYPE)));
+        refuse!("{subject} exists, of type {held}, and a CNAME cannot share its name. Update or delete that one.");
+    }
     let value = record.text("value");
     match record.text(TYPE).as_str() {
         "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),

@@ -4,9 +4,10 @@ use model::{Change, Kind, Ty, holds_marker, split_keyed};
 use serde_json::Value;
 
 use super::cameras::PRIVACY;
-use crate::tools::wlans::KEYS;
+use crate::tools::{ports::disabled, wlans::KEYS};
 
 const NATIVE: &str = "native_networkconf_id";
+const LOCK: &str = "port_security_enabled";
 const EXCLUDED: &str = "excluded_networkconf_ids";
 
 /// Whether merging a previewed update with a later one would give what neither of them showed.
@@ -41,8 +42,7 @@ pub fn cannot_merge(earlier: &Change, later: &Change) -> bool {
             match member {
                 // Disabling a port takes several fields, which a preview that finds it enabled does not set again.
                 "forward" if value == "disabled" => {
-                    differs(path)
-                        && ["forward", "port_security_enabled", NATIVE, "portconf_id"].into_iter().any(later_sets)
+                    !later_sets(LOCK) && ["forward", NATIVE, "portconf_id"].into_iter().any(later_sets)
                 }
                 // The networks that are left untagged depend on which is native.
                 NATIVE => later_excludes && !later_sets(NATIVE),
@@ -52,4 +52,12 @@ pub fn cannot_merge(earlier: &Change, later: &Change) -> bool {
         }),
         _ => false,
     }
+}
+
+/// Whether a later call takes back a previewed field without naming it, as enabling a port does all that disables it.
+pub fn is_retracted(earlier: &Change, path: &str, asked: &[String]) -> bool {
+    let Some((array, port, member)) = split_keyed(path) else { return false };
+    let of_port = |member: &str| format!("{array}[{port}].{member}");
+    let disables = earlier.after.get(&of_port("forward")).is_some_and(|forward| forward == "disabled");
+    disables && asked.contains(&of_port(LOCK)) && disabled().iter().any(|(name, _)| *name == member)
 }

@@ -22,7 +22,7 @@ pub(crate) use cameras::require_connected;
 pub(crate) use dns::check_unsucceeded;
 pub use dns::{are_rivals, is_address, is_among, rivals};
 pub(crate) use doors::require_hub;
-pub use drafts::cannot_merge;
+pub use drafts::{cannot_merge, is_retracted};
 pub(crate) use hardware::{check_element, is_uplink, network_holding, port, reserved_address};
 pub use networks::is_local;
 pub(crate) use networks::subnet;

@@ -9,10 +9,13 @@ const POLICIES: &str = "policy_ids";
 /// Makes an order's values name every policy of its zones, so that a preview and a record show all that moves.
 pub(crate) fn complete_order(plan: &Plan, order: &Object, values: &mut Fields) {
     let Some(wanted) = values.get_mut(POLICIES).filter(|_| order.kind == Kind::FirewallPolicyOrder) else { return };
-    let current = order.texts(POLICIES);
+    let mut current = order.texts(POLICIES);
     let mut ids: Vec<String> = serde_json::from_value(wanted.take()).unwrap_or_default();
     ids.retain(|id| current.contains(id));
-    let staying = most_in_order(current.iter().filter(|id| !has_just_arrived(plan, id)), &ids);
+    // New policies at the end of the order only trade places, or they would overtake those that it does not mention.
+    let last = &ids[ids.iter().rposition(|id| !has_just_arrived(plan, id)).map_or(0, |at| at + 1)..];
+    current.iter_mut().filter(|id| last.contains(id)).zip(last).for_each(|(slot, id)| slot.clone_from(id));
+    let staying = most_in_order(current.iter().filter(|id| last.contains(id) || !has_just_arrived(plan, id)), &ids);
     let mut whole: Vec<_> = current.iter().filter(|id| staying.contains(id) || !ids.contains(id)).collect();
     let mut place = whole.iter().position(|id| staying.contains(id)).unwrap_or(0);
     for id in &ids {

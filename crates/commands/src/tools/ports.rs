@@ -104,8 +104,10 @@ impl PortChange {
 undo the call that disabled it."
             );
         }
-        if is_locked {
-            all.insert(path("port_security_enabled"), false.into());
+        // Stating what is so makes "enable it" a call that changes nothing, and not one that says nothing.
+        if enabled.is_some() {
+            let lock = path("port_security_enabled");
+            all.insert(lock.clone(), if is_locked { false.into() } else { device.get(&lock) });
         }
         let mut tagging = device.get(&path("tagged_vlan_mgmt"));
         // Or the network that was native would now be tagged.
@@ -124,12 +126,7 @@ undo the call that disabled it."
             all.extend([(path("tagged_vlan_mgmt"), tagging.clone()), (path("excluded_networkconf_ids"), excluded)]);
         }
         let forward = match tagging.as_str() {
-            _ if !is_disabled && !all.contains_key(&path("tagged_vlan_mgmt")) => {
-                // Stating what is so makes "enable it" a call that changes nothing, and not one that says nothing.
-                let switch = path("port_security_enabled");
-                all.extend(enabled.map(|_| (switch.clone(), device.get(&switch))));
-                return Ok(all);
-            }
+            _ if !is_disabled && !all.contains_key(&path("tagged_vlan_mgmt")) => return Ok(all),
             Some("custom") => "customize",
             Some("block_all") => "native",
             _ => "all",
@@ -140,7 +137,7 @@ undo the call that disabled it."
 }
 
 /// What the console stores for a disabled port. It derives `forward`, which alone does nothing.
-fn disabled() -> [(&'static str, Value); 6] {
+pub(crate) fn disabled() -> [(&'static str, Value); 6] {
     [
         ("forward", "disabled".into()),
         ("port_security_enabled", true.into()),

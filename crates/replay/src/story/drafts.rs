@@ -1,10 +1,9 @@
 //! Previews as drafts: a later call revises one, merges with it or clashes with it.
 
-use audit::Source;
-use commands::{are_rivals, cannot_merge, is_address};
+use commands::{are_rivals, cannot_merge, is_address, is_retracted};
 use model::{Change, Identity, Kind, Op, is_placeholder, split_keyed};
 
-use super::{Step, Story, token};
+use super::{Step, Story, composites::is_shared, token};
 use crate::selection::Call;
 
 impl Story {
@@ -29,30 +28,17 @@ impl Story {
             (Some(Op::Delete), _) => {
                 self.replaced.extend(self.threads[thread].steps.pop().map(|deletion| (deletion.call, step.call)));
             }
-            (Some(_), Op::Create) if self.threads[thread].steps.iter().all(is_superseded) => {
-                self.replace(calls, thread, step.call);
+            (Some(_), Op::Create)
+                if !is_shared(&step.change) && self.threads[thread].steps.iter().all(is_superseded) =>
+            {
+                for earlier in std::mem::take(&mut self.threads[thread].steps) {
+                    self.replaced.extend(earlier.merged.iter().chain([&earlier.call]).map(|call| (*call, step.call)));
+                }
             }
             _ => {}
         }
         self.touched.entry(step.call).or_default().push(thread);
         self.threads[thread].steps.push(step);
-    }
-
-    /// Drops a thread's previewed steps. A composite that is given again drops all of its earlier self.
-    fn replace(&mut self, calls: &[Call], thread: usize, by: usize) {
-        let later = &calls[by].record;
-        for step in std::mem::take(&mut self.threads[thread].steps) {
-            self.replaced.extend(step.merged.iter().chain([&step.call]).map(|call| (*call, by)));
-            let is_composite = step.change.step.as_deref().is_some_and(|name| !name.starts_with('#'));
-            if is_composite
-                && calls[step.call].record.tool == later.tool
-                && !matches!(later.source, Some(Source::Replay(_)))
-            {
-                for other in self.touched.remove(&step.call).unwrap_or_default() {
-                    self.threads[other].steps.retain(|other| other.call != step.call);
-                }
-            }
-        }
     }
 
     fn note_draft(&mut self, calls: &[Call], thread: usize, step: &Step) {
@@ -69,7 +55,7 @@ impl Story {
                 let drafts = self.drafts.entry(thread).or_default();
                 for (earlier, draft) in drafts.iter_mut().filter(|(earlier, _)| *earlier != step.call) {
                     let clashes = !calls[*earlier].is_taken_up && cannot_merge(draft, change);
-                    self.clashes.extend(clashes.then_some((*earlier, step.call)));
+                    self.clashes.extend(clashes.then_some((*earlier, step.call, thread)));
                     draft.after.retain(|path, _| !change.after.contains_key(path));
                 }
                 drafts.retain(|(_, draft)| !draft.after.is_empty());
@@ -84,9 +70,11 @@ impl Story {
     pub(super) fn restate_kept(&self, calls: &[Call], call: usize, thread: usize, change: &mut Change) {
         let drafts = self.drafts.get(&thread).into_iter().flatten().filter(|(earlier, _)| *earlier != call);
         let kept = calls[call].record.kept.get(&change.id);
+        let asked: Vec<_> = change.after.keys().chain(kept.into_iter().flatten()).cloned().collect();
         for (_, draft) in drafts {
-            let is_overruled =
-                |path: &String| draft.after.contains_key(path) && kept.is_some_and(|kept| kept.contains(path));
+            let is_overruled = |path: &String| {
+                draft.after.contains_key(path) && (asked.contains(path) || is_retracted(draft, path, &asked))
+            };
             for (path, live) in draft.before.iter().filter(|(path, _)| is_overruled(path)) {
                 change.before.entry(path).or_insert_with(|| live.clone());
                 change.after.entry(path).or_insert_with(|| live.clone());

@@ -2,40 +2,37 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::{Change, Kind, Op};
+use model::{Kind, Op};
 
 use super::Story;
 use crate::selection::Call;
 
 const INDEX: &str = "rule_index";
 
-fn place(change: &Change) -> Option<(String, i64)> {
-    Some((change.after.get("ruleset")?.to_string(), change.after.get(INDEX)?.as_i64()?))
-}
-
-/// Numbers the previewed rules that were given no index as if each had been applied in its turn.
+/// Numbers the previewed rules that were given no index as if each call had been applied in its turn.
 pub(super) fn settle(story: &mut Story, calls: &[Call]) {
-    let mut creates = story.steps_of(&[Kind::FirewallRule]);
-    creates.retain(|(at, index)| {
-        let thread = &story.threads[*at];
-        thread.steps[*index].change.op == Op::Create && !thread.is_doomed()
-    });
-    let (open, fixed): (Vec<_>, Vec<_>) = creates.into_iter().partition(|(at, index)| {
-        let step = &story.threads[*at].steps[*index];
+    let numbered = |(at, index): (usize, usize)| {
+        let (thread, step) = (&story.threads[at], &story.threads[at].steps[index]);
+        let number = step.change.after.get(INDEX)?.as_i64().filter(|_| !thread.is_doomed())?;
         let gives_index = |call: &usize| calls[*call].record.args.to_string().contains(INDEX);
-        calls[step.call].is_preview() && !step.merged.iter().chain([&step.call]).any(gives_index)
-    });
-    let taken: HashSet<_> =
-        fixed.into_iter().filter_map(|(at, index)| place(&story.threads[at].steps[index].change)).collect();
-    let mut next: HashMap<String, i64> = HashMap::new();
-    for (at, index) in open {
-        let change = &mut story.threads[at].steps[index].change;
-        let Some((ruleset, previewed)) = place(change) else { continue };
-        let mut free = next.get(&ruleset).map_or(previewed, |next| previewed.max(*next));
-        while taken.contains(&(ruleset.clone(), free)) && free < i64::MAX {
-            free += 1;
+        let is_open = step.change.op == Op::Create
+            && calls[step.call].is_preview()
+            && !step.merged.iter().chain([&step.call]).any(gives_index);
+        Some((at, index, (thread.identity().within.get("ruleset")?.to_string(), number), is_open))
+    };
+    let steps: Vec<_> = story.steps_of(&[Kind::FirewallRule]).into_iter().filter_map(numbered).collect();
+    let taken: HashSet<_> = steps.iter().filter(|(.., is_open)| !is_open).map(|(.., place, _)| place.clone()).collect();
+    let mut highest: HashMap<String, i64> = HashMap::new();
+    for (at, index, mut place, is_open) in steps {
+        let step = &mut story.threads[at].steps[index];
+        let highest = highest.entry(place.0.clone()).or_default();
+        while is_open && (place.1 <= *highest || taken.contains(&place)) && place.1 < i64::MAX {
+            place.1 = place.1.max(*highest).saturating_add(1);
         }
-        change.after.insert(INDEX.into(), free.into());
-        next.insert(ruleset, free.saturating_add(1));
+        step.change.after.insert(INDEX.into(), place.1.into());
+        // A preview has seen the applied calls before it.
+        if calls[step.call].is_preview() {
+            *highest = place.1.max(*highest);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The selected changes, sorted by object. Every logged id gives way to a token that stands for its object's thread.
 
+mod composites;
 mod drafts;
 mod indexes;
 mod orders;
@@ -110,8 +111,8 @@ pub(crate) struct Story {
     pub threads: Vec<Thread>,
     /// The previews that a later call replaced, each with that call.
     pub replaced: HashMap<usize, usize>,
-    /// The pairs of previews, the earlier first, that cannot both be applied.
-    pub clashes: Vec<(usize, usize)>,
+    /// The pairs of previews, the earlier first, that cannot both be applied, each with the thread that they share.
+    pub clashes: Vec<(usize, usize, usize)>,
     by_id: HashMap<(Kind, String), usize>,
     /// The threads that have, or once had, each key.
     by_key: HashMap<(Kind, String), Vec<usize>>,
@@ -126,10 +127,15 @@ pub(crate) struct Story {
 
 impl Story {
     pub fn tell(calls: &[Call]) -> Self {
-        let mut story = Self::default();
+        let revisions = composites::revisions(calls);
+        let mut story = Self { replaced: revisions.clone(), ..Self::default() };
         for (index, call) in calls.iter().enumerate() {
-            call.record.changes.iter().for_each(|change| story.add(calls, index, change.clone()));
-            story.add_untouched(calls, index);
+            let revision = revisions.get(&index).map(|later| &calls[*later].record);
+            let counts = |change: &&Change| revision.is_none_or(|later| composites::is_made_again(change, later));
+            call.record.changes.iter().filter(counts).for_each(|change| story.add(calls, index, change.clone()));
+            if revision.is_none() {
+                story.add_untouched(calls, index);
+            }
         }
         orders::settle(&mut story, calls);
         indexes::settle(&mut story, calls);
