@@ -28,9 +28,9 @@ fn a_refusal_at_any_step_of_any_composite_leaves_the_console_as_it_was() {
     let guest = json!({"name": "cafe", "ssid": "Cafe", "vlan_id": 41, "passphrase": "planted-passphrase"});
     let service = |mac| json!({"name": "git", "mac": mac, "ip": "10.0.10.9", "network_id": "Servers", "ports": [22, 443], "wan_expose": true});
     for firewall in [Firewall::Zones, Firewall::Legacy] {
-        // With zones, a rule goes to Internal and to each other zone that holds a network: VPN, and Hotspot.
+        // With zones, a rule goes to Internal and to each other built-in zone: VPN, Hotspot and DMZ.
         let isolating: &[_] = match firewall {
-            Firewall::Zones => &["network", "wlan", "rule", "rule_2", "rule_3"],
+            Firewall::Zones => &["network", "wlan", "rule", "rule_2", "rule_3", "rule_4"],
             Firewall::Legacy => &["network", "wlan", "group", "rule"],
         };
         let serving: &[_] = &["lease", "rule", "forward_22", "forward_443"];
@@ -115,7 +115,7 @@ fn a_step_in_doubt_stops_the_plan_and_rolls_nothing_back() {
     assert_eq!(answer["outcome"], "unknown");
     assert_eq!((&answer["partial"], &answer["rolled_back"]), (&json!(["network"]), &json!([])));
     let results: Vec<_> = answer["changes"].as_array().unwrap().iter().map(|change| &change["result"]).collect();
-    assert_eq!(results, ["applied", "unknown", "not_sent", "not_sent", "not_sent"]);
+    assert_eq!(results, ["applied", "unknown", "not_sent", "not_sent", "not_sent", "not_sent"]);
     assert_eq!(console.writes().len(), 2);
 }
 

@@ -211,3 +211,17 @@ fn a_refusal_over_what_an_earlier_preview_would_change_says_so() {
     client.preview("unifi_update_vlan", set("network_id", "Servers", json!({"name": "Rack"})));
     assert!(is_explained("unifi_update_vlan", set("network_id", "Rack", json!({"vlan": 77}))));
 }
+
+#[test]
+fn taking_one_network_from_a_zone_spares_another_that_a_preview_put_there() {
+    let zone = |name, networks| ("unifi_update_firewall_zone", set("zone_id", name, json!({"network_ids": networks})));
+    let calls = [zone("Hotspot", json!(["Visitors", "Servers"])), zone("Dmz", json!(["Visitors"]))];
+    assert_plan_gives(Firewall::Zones, &calls, &[0, 1]);
+}
+
+#[test]
+fn an_iot_network_is_isolated_from_a_zone_that_an_earlier_preview_fills() {
+    let fill = ("unifi_update_firewall_zone", set("zone_id", "Dmz", json!({"network_ids": ["Servers"]})));
+    let iot = json!({"name": "one", "ssid": "one", "vlan_id": 44, "passphrase": PASSPHRASE});
+    assert_plan_gives(Firewall::Zones, &[fill, ("unifi_create_iot_network", iot)], &[0, 1]);
+}

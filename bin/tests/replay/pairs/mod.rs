@@ -144,6 +144,7 @@ fn a_preview_that_was_worked_out_from_a_value_which_another_changes_is_refused()
         ["192.0.2.2", r#""vlan":77"#],
         ["src_firewall_group_id", r#""src":"any""#],
         ["BLOCK", "ALLOW"],
+        [r#"["Visitors","Servers"]"#, r#"["Visitors","Smart Home"]"#],
         ["native_network", "tagged_networks"],
         ["tagged_networks", "native_network"],
     ];

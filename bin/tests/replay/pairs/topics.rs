@@ -101,6 +101,10 @@ pub fn topics() -> Vec<Vec<Call>> {
             zone("Dmz", json!(["Smart Home"])),
             zone("Workbench", json!(["Servers", "Visitors"])),
             zone("Hotspot", json!([])),
+            zone("Hotspot", json!(["Visitors", "Servers"])),
+            zone("Hotspot", json!(["Visitors", "Smart Home"])),
+            zone("Hotspot", json!(["Visitors", "Smart Home", "Servers"])),
+            zone("Dmz", json!(["Visitors"])),
         ],
         updates(
             "update_settings",

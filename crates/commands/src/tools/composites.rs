@@ -122,14 +122,15 @@ async fn isolate(planner: &mut Planner<'_>, network: &Object, name: &str, main_l
     }
 }
 
-/// One policy towards Internal, and one towards each other zone that holds a network. Only new connections are blocked.
+/// One policy towards each local zone. Only new connections are blocked.
 async fn isolate_by_policies(planner: &mut Planner<'_>, network: &Object, name: &str, main_last: bool) -> Result<()> {
     let site = planner.site;
     let (own, internal) = (rules::zone_of(site, network).await?, rules::zone_with_role(site, Role::Internal).await?);
     let zones = site.all(Kind::FirewallZone).await?;
+    // Internal reaches the built-in zones by default, and so would reach any network that joins one later.
     let others = zones.iter().filter(|zone| {
         matches!(Role::of(zone), Role::Hotspot | Role::Other)
-            && zone.texts("network_ids").iter().any(|id| *id != network.id)
+            && (zone.builtin().is_some() || zone.texts("network_ids").iter().any(|id| *id != network.id))
     });
     let others = others.map(|zone| (zone.clone(), format!("Isolate {name} from {}", zone.key)));
     let mut policies: Vec<_> = [(internal, format!("Isolate {name}"))].into_iter().chain(others).collect();

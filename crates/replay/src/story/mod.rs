@@ -6,8 +6,12 @@ mod indexes;
 mod orders;
 mod zones;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    slice,
+};
 
+use audit::Record;
 use commands::references;
 use model::{
     Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder, printable,
@@ -93,6 +97,17 @@ impl Thread {
 
     pub fn is_doomed(&self) -> bool {
         self.is_dangling || self.steps.last().is_some_and(|step| step.change.op == Op::Delete)
+    }
+
+    /// Whether a call, or any command of a batch, names the object in this argument.
+    fn is_named(&self, record: &Record, argument: &str) -> bool {
+        let members = record.args["commands"].as_array().into_iter().flatten().map(|member| &member["arguments"]);
+        let given = members.chain([&record.args]).map(|arguments| &arguments[argument]);
+        let items = given.flat_map(|value| value.as_array().map_or(slice::from_ref(value), Vec::as_slice));
+        items.filter_map(Value::as_str).any(|name| {
+            let name = record.refs.get(name).map_or(name, |identity| &identity.key);
+            self.identities.iter().any(|identity| identity.key == name || identity.builtin.as_deref() == Some(name))
+        })
     }
 
     /// The object in words, under the name that the log first knows it by.
@@ -186,6 +201,7 @@ impl Story {
         if change.op == Op::Update {
             self.restate_kept(calls, call, thread, &mut change);
             self.exclude_previewed(calls, call, &mut change);
+            zones::merge_members(self, calls, call, thread, &mut change);
         }
         if change.op != Op::Action {
             let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };

@@ -3,11 +3,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use audit::Record;
 use model::{Change, Fields, Identity, Kind, Op};
 use serde_json::Value;
 
-use super::{Step, Story, Thread, listed, token};
+use super::{Step, Story, listed, token};
 use crate::selection::Call;
 
 const POLICIES: &str = "policy_ids";
@@ -49,16 +48,6 @@ impl Order {
     }
 }
 
-/// Whether a call that reorders policies, alone or in a batch, names this one.
-fn names(record: &Record, policy: &Thread) -> bool {
-    let members = record.args["commands"].as_array().into_iter().flatten().map(|member| &member["arguments"]);
-    let lists = members.chain([&record.args]).filter_map(|arguments| arguments[POLICIES].as_array());
-    lists.flatten().filter_map(Value::as_str).any(|name| {
-        let name = record.refs.get(name).map_or(name, |identity| &identity.key);
-        policy.identities.iter().any(|identity| identity.key == name)
-    })
-}
-
 /// Leaves one step for each pair of zones whose order the log decides.
 pub(super) fn settle(story: &mut Story, calls: &[Call]) {
     let pair = |values: &Fields, paths: &[&str]| -> Vec<String> {
@@ -75,7 +64,7 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
             let new: Vec<_> = touched.copied().filter(|thread| story.threads[*thread].is_created()).collect();
             let mut named = listed(&step.change.after, POLICIES);
             // A preview repeats the live order of the others without asking for it.
-            named.retain(|policy| !call.is_preview() || names(&call.record, &story.threads[*policy]));
+            named.retain(|policy| !call.is_preview() || story.threads[*policy].is_named(&call.record, POLICIES));
             order.follow(&step.change, &new, &named);
             order.previews.extend(call.is_preview().then_some(step.call));
             let sides = [&step.change.before, &step.change.after];

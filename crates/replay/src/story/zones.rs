@@ -3,12 +3,36 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Kind, Op};
+use model::{Change, Kind, Op};
 
-use super::{Step, Story, listed};
+use super::{Step, Story, listed, token};
 use crate::{selection::Call, snapshot};
 
 pub(crate) const MEMBERS: &str = "network_ids";
+const HOTSPOT: &str = "hotspot";
+
+/// Fits a zone's previewed list to an earlier preview of it, which it did not see.
+pub(super) fn merge_members(story: &mut Story, calls: &[Call], call: usize, zone: usize, change: &mut Change) {
+    let sets_members = |change: &Change| change.kind == Kind::FirewallZone && change.after.contains_key(MEMBERS);
+    let mut drafts = story.drafts.get(&zone).into_iter().flatten().filter(|(earlier, _)| *earlier != call);
+    let Some((earlier, draft)) = drafts.find(|(_, draft)| sets_members(draft)) else { return };
+    if !sets_members(change) || !calls[call].is_preview() {
+        return;
+    }
+    let [drafted, before, mut after] = [&draft.after, &change.before, &change.after].map(|list| listed(list, MEMBERS));
+    // A call that only takes a network away to somewhere else says nothing of the others.
+    if !story.threads[zone].is_named(&calls[call].record, Kind::FirewallZone.spec().id_argument) {
+        after = drafted.iter().filter(|one| after.contains(one) || !before.contains(one)).copied().collect();
+        change.after.insert(MEMBERS.into(), after.iter().copied().map(token).collect());
+    }
+    // A network's purpose follows it into or out of Hotspot, and the later list does not take that back.
+    let is_hotspot = story.threads[zone].identity().builtin.as_deref() == Some(HOTSPOT);
+    let is_taken_back =
+        |one: &usize| drafted.contains(one) != before.contains(one) && after.contains(one) == before.contains(one);
+    if is_hotspot && !calls[*earlier].is_taken_up && drafted.iter().chain(&before).any(is_taken_back) {
+        story.clashes.push((*earlier, call, zone));
+    }
+}
 
 /// Replaces each zone's lists with the last move of each network into or out of it.
 pub(super) fn settle(story: &mut Story, calls: &[Call]) {
@@ -17,9 +41,10 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
     // Where a zone or network is made again, the target may hold either one, so earlier moves pass to the new thread.
     let mut deleted: HashMap<(Kind, String), usize> = HashMap::new();
     let mut heirs = HashMap::new();
-    let hotspot = story.threads.iter().position(|thread| {
-        thread.kind == Kind::FirewallZone && thread.identity().builtin.as_deref() == Some("hotspot")
-    });
+    let hotspot = story
+        .threads
+        .iter()
+        .position(|thread| thread.kind == Kind::FirewallZone && thread.identity().builtin.as_deref() == Some(HOTSPOT));
     for (at, index) in story.steps_of(&[Kind::Network, Kind::FirewallZone]) {
         let thread = &mut story.threads[at];
         let (name, Step { change, call, .. }) =
