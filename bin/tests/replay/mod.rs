@@ -1,5 +1,6 @@
 //! Replay, undo, snapshot and drift.
 
+mod composites;
 mod converging;
 mod dns;
 #[cfg(unix)]

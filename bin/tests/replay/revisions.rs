@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use simulator::{Firewall, Options};
 
 use super::{PASSPHRASE, assert_same, policy, set, without_writes};
-use crate::support::{Client, Home, console, console_with};
+use crate::support::{Client, Home, confirmed, console, console_with};
 
 const APPLY: &[&str] = &["--session", "last", "--apply"];
 
@@ -144,49 +144,19 @@ fn previews_that_place_policies_end_as_if_each_had_been_applied() {
     }
 }
 
-/// Previews every call, and checks the applied plan against a console that receives only those that `count`.
-fn assert_plan_gives(firewall: Firewall, calls: &[(&str, Value)], counts: &[usize]) {
+/// Makes every call, as a preview unless it is confirmed, and checks the applied plan against a console that
+/// receives only those that `count`.
+pub fn assert_plan_gives(firewall: Firewall, calls: &[(&str, Value)], counts: &[usize]) {
     let [console, wanted] = [(); 2].map(|()| console_with(Options { firewall, ..Options::default() }));
     let home = Home::new(&console);
     let (client, direct) = (home.serve(), Home::new(&wanted).serve());
-    calls.iter().for_each(|(tool, arguments)| drop(client.preview(tool, arguments.clone())));
+    calls.iter().for_each(|(tool, arguments)| assert_eq!(client.call(tool, arguments.clone())["success"], true));
     counts.iter().for_each(|at| drop(direct.apply(calls[*at].0, calls[*at].1.clone())));
     home.write("secrets.toml", ["one", "two"].map(|name| format!("'wlan/{name}' = '{PASSPHRASE}'\n")).concat());
-    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat());
+    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml", "--yes"]].concat());
     apply().exits(0);
     assert_same(&wanted.portable_configuration(), &console);
     without_writes(&console, apply).exits(0);
-}
-
-#[test]
-fn a_revised_composite_takes_nothing_from_another_or_from_itself() {
-    let network = |tool, name, id, isolate: Option<bool>| {
-        let mut arguments = json!({"name": name, "ssid": name, "vlan_id": id, "passphrase": PASSPHRASE});
-        if let Some(isolate) = isolate {
-            arguments["isolate"] = json!(isolate);
-        }
-        (tool, arguments)
-    };
-    let iot = |name, id, isolate| network("unifi_create_iot_network", name, id, Some(isolate));
-    let service = |name, mac, ip, port| {
-        let arguments = json!({"name": name, "mac": mac, "ip": ip, "network_id": "Servers", "ports": [port]});
-        ("unifi_provision_homelab_service", arguments)
-    };
-    let (known, new) = ("02:00:00:01:00:02", "02:00:00:aa:00:01");
-    let guest = network("unifi_create_guest_network", "one", 60, None);
-    let cases = [
-        (vec![iot("one", 44, true), iot("two", 45, true)], &[0, 1][..]),
-        (vec![iot("one", 44, true), iot("two", 45, true), iot("one", 46, true)], &[2, 1]),
-        (vec![guest, iot("two", 44, true), iot("two", 44, false)], &[0, 2]),
-        (vec![service("git", known, "10.0.10.70", 443), service("git", known, "10.0.10.71", 22)], &[1]),
-        (vec![service("git", known, "10.0.10.70", 443), service("git", new, "10.0.10.70", 443)], &[1]),
-        (vec![service("git", new, "10.0.10.70", 22), service("wiki", new, "10.0.10.70", 443)], &[0, 1]),
-    ];
-    for (calls, counts) in cases {
-        [Firewall::Zones, Firewall::Legacy]
-            .into_iter()
-            .for_each(|firewall| assert_plan_gives(firewall, &calls, counts));
-    }
 }
 
 #[test]
@@ -217,11 +187,30 @@ fn taking_one_network_from_a_zone_spares_another_that_a_preview_put_there() {
     let zone = |name, networks| ("unifi_update_firewall_zone", set("zone_id", name, json!({"network_ids": networks})));
     let calls = [zone("Hotspot", json!(["Visitors", "Servers"])), zone("Dmz", json!(["Visitors"]))];
     assert_plan_gives(Firewall::Zones, &calls, &[0, 1]);
+    let calls =
+        [&["Visitors", "Servers"][..], &["Visitors", "Servers", "Smart Home"]].map(|list| zone("Hotspot", json!(list)));
+    assert_plan_gives(Firewall::Zones, &calls, &[0, 1]);
 }
 
 #[test]
-fn an_iot_network_is_isolated_from_a_zone_that_an_earlier_preview_fills() {
-    let fill = ("unifi_update_firewall_zone", set("zone_id", "Dmz", json!({"network_ids": ["Servers"]})));
-    let iot = json!({"name": "one", "ssid": "one", "vlan_id": 44, "passphrase": PASSPHRASE});
-    assert_plan_gives(Firewall::Zones, &[fill, ("unifi_create_iot_network", iot)], &[0, 1]);
+fn a_port_does_not_exclude_a_previewed_network_that_was_withdrawn() {
+    let port = json!({"device_id": "Core Switch", "ports": [{"port_idx": 7, "tagged_networks": ["Visitors"]}]});
+    let calls = [
+        ("unifi_create_vlan", super::vlan("lab", 60)),
+        ("unifi_set_ports", port),
+        ("unifi_delete_vlan", json!({"network_id": "lab"})),
+    ];
+    assert_plan_gives(Firewall::Zones, &calls, &[1]);
+}
+
+#[test]
+fn previewed_updates_outlast_the_apply_of_the_create_that_they_build_on() {
+    let update = |name, updates| ("unifi_update_vlan", set("network_id", name, updates));
+    let calls = [
+        ("unifi_create_vlan", super::vlan("lab", 60)),
+        update("lab", json!({"name": "bench"})),
+        update("bench", json!({"internet_access_enabled": false})),
+        ("unifi_create_vlan", confirmed(super::vlan("lab", 60))),
+    ];
+    assert_plan_gives(Firewall::Zones, &calls, &[0, 1, 2]);
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use audit::{Approval, Filter, Reader, Record, Source, short_id};
-use model::{Outcome, Secret, printable};
+use model::{Kind, Op, Outcome, Secret, is_placeholder, printable};
 
 use crate::{Error, Job, Request, Selection, Skip, selection::Call};
 
@@ -64,8 +64,33 @@ pub(crate) fn settle(
     if has_joined {
         selection.calls.sort_by_key(|call| call.record.ts);
     }
+    follow_creates(&mut selection.calls);
     selection.skipped.retain(|_, count| *count > 0);
     check_sessions(&selection.calls, request)
+}
+
+/// Moves each preview that changes a previewed object to just after the call that then really created it.
+fn follow_creates(calls: &mut Vec<Call>) {
+    let mut creates: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
+    for (index, call) in calls.iter().enumerate() {
+        let created = call.record.changes.iter().filter(|change| change.op == Op::Create);
+        created.for_each(|change| creates.entry((change.kind, &change.key)).or_default().push(index));
+    }
+    let (mut turns, mut awaited) = (Vec::new(), HashMap::new());
+    for (index, call) in calls.iter().enumerate() {
+        let mut turn = index;
+        for change in call.record.changes.iter().filter(|change| call.is_preview() && is_placeholder(&change.id)) {
+            let namesakes = creates.get(&(change.kind, &change.key)).map_or(&[][..], Vec::as_slice);
+            let applied = namesakes.iter().find(|later| **later > index).filter(|later| !calls[**later].is_preview());
+            // The object's first mention decides, since a preview may rename it.
+            let first = applied.copied().filter(|_| change.op != Op::Create);
+            turn = turn.max(awaited.entry((&call.record.session, &change.id)).or_insert(first).unwrap_or_default());
+        }
+        turns.push((turn, turn != index));
+    }
+    let mut ordered: Vec<_> = turns.into_iter().zip(std::mem::take(calls)).collect();
+    ordered.sort_by_key(|(turn, _)| *turn);
+    calls.extend(ordered.into_iter().map(|(_, call)| call));
 }
 
 /// An old session's previews may have been abandoned, so they are never applied along with another's unasked.

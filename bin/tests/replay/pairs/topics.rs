@@ -103,7 +103,6 @@ pub fn topics() -> Vec<Vec<Call>> {
             zone("Hotspot", json!([])),
             zone("Hotspot", json!(["Visitors", "Servers"])),
             zone("Hotspot", json!(["Visitors", "Smart Home"])),
-            zone("Hotspot", json!(["Visitors", "Smart Home", "Servers"])),
             zone("Dmz", json!(["Visitors"])),
         ],
         updates(

@@ -1,41 +1,63 @@
 //! A previewed composite that is given again gives way whole. What it shares with other composites does not.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use audit::Record;
-use commands::GROUP_STEP;
+use commands::{GROUP_STEP, Tool};
 use model::{Change, Kind, Op};
 
 use crate::selection::Call;
+
+/// One composite: its call, and its number if that is a batch.
+pub(super) type Composite = (usize, Option<usize>);
+
+/// What a composite is known by. Two that share one of these are the same composite.
+#[derive(PartialEq, Eq, Hash)]
+enum Handle<'a> {
+    Name { tool: &'a str, name: &'a str },
+    Made(Kind, &'a str),
+}
 
 /// Whether several composites may each make this object without one revising another.
 pub(super) fn is_shared(change: &Change) -> bool {
     change.kind == Kind::Client || change.creates_step(GROUP_STEP)
 }
 
-/// For each composite that is given again, the call that gives it last.
-pub(super) fn revisions(calls: &[Call]) -> HashMap<usize, usize> {
-    let (mut latest, mut revised) = (HashMap::new(), HashMap::new());
-    for (index, call) in calls.iter().enumerate().rev().filter(|(_, call)| is_composite(&call.record)) {
-        let record = &call.record;
-        let made = record.changes.iter().filter(|change| matches!(change.kind, Kind::Network | Kind::Wlan));
-        let handles = made.map(|change| (Some(change.kind), change.key.as_str()));
-        let handles = handles.chain(record.args["name"].as_str().map(|name| (None, name)));
-        let handles: Vec<_> = handles.map(|handle| (&record.tool, handle)).collect();
-        let later = handles.iter().filter_map(|handle| latest.get(handle).copied()).min().filter(|_| call.is_preview());
-        revised.extend(later.map(|later| (index, later)));
-        latest.extend(handles.into_iter().map(|handle| (handle, later.unwrap_or(index))));
+/// The composite that a change of this call is a part of, if any.
+pub(super) fn composite_of(call: usize, change: &Change) -> Option<Composite> {
+    match change.step.as_deref()?.strip_prefix('#') {
+        Some(step) => Some((call, Some(step.split_once('.')?.0.parse().ok()?))),
+        None => Some((call, None)),
+    }
+}
+
+/// For each composite that is given again, the call that gives it next.
+pub(super) fn revisions(calls: &[Call]) -> HashMap<Composite, usize> {
+    let (mut next, mut revised) = (HashMap::new(), HashMap::new());
+    for (index, call) in calls.iter().enumerate().rev().filter(|(_, call)| call.record.source.is_none()) {
+        let creates = call.record.changes.iter().filter(|change| change.op == Op::Create);
+        let composites: BTreeSet<_> = creates.filter_map(|change| composite_of(index, change)).collect();
+        let known: Vec<_> = composites.into_iter().map(|one| (one, handles(&call.record, one))).collect();
+        for (composite, handles) in known.iter().filter(|_| call.is_preview()) {
+            let later = handles.iter().filter_map(|handle| next.get(handle).copied()).min();
+            revised.extend(later.map(|later: usize| (*composite, later)));
+        }
+        next.extend(known.into_iter().flat_map(|(_, handles)| handles).map(|handle| (handle, index)));
     }
     revised
 }
 
-/// Whether the revision makes this object too, which then keeps the place that the earlier preview gave it.
-pub(super) fn is_made_again(change: &Change, revision: &Record) -> bool {
-    let is_alike = |other: &Change| (other.op, other.kind, &other.key) == (Op::Create, change.kind, &change.key);
-    change.op == Op::Create && !is_shared(change) && revision.changes.iter().any(is_alike)
-}
-
-fn is_composite(record: &Record) -> bool {
-    let is_part = |change: &Change| change.step.as_deref().is_some_and(|step| !step.starts_with('#'));
-    record.changes.iter().any(is_part) && record.source.is_none()
+fn handles(record: &Record, composite: Composite) -> Vec<Handle<'_>> {
+    let (tool, arguments) = match composite.1 {
+        Some(number) => {
+            let member = &record.args["commands"][number.wrapping_sub(1)];
+            (member["tool"].as_str().unwrap_or_default(), &member["arguments"])
+        }
+        None => (record.tool.as_str(), &record.args),
+    };
+    let named = Tool::named(tool).ok().zip(arguments["name"].as_str());
+    let parts = record.changes.iter().filter(|change| composite_of(composite.0, change) == Some(composite));
+    let made = parts.filter(|change| matches!(change.kind, Kind::Network | Kind::Wlan));
+    let made = made.map(|change| Handle::Made(change.kind, &change.key));
+    made.chain(named.map(|(tool, name)| Handle::Name { tool: &tool.name, name })).collect()
 }

@@ -1,7 +1,8 @@
 //! Previews as drafts: a later call revises one, merges with it or clashes with it.
 
 use commands::{are_rivals, cannot_merge, is_address, is_retracted};
-use model::{Change, Identity, Kind, Op, is_placeholder, split_keyed};
+use model::{Change, Identity, Kind, Op, split_keyed};
+use serde_json::Value;
 
 use super::{Step, Story, composites::is_shared, token};
 use crate::selection::Call;
@@ -28,17 +29,20 @@ impl Story {
             (Some(Op::Delete), _) => {
                 self.replaced.extend(self.threads[thread].steps.pop().map(|deletion| (deletion.call, step.call)));
             }
-            (Some(_), Op::Create)
-                if !is_shared(&step.change) && self.threads[thread].steps.iter().all(is_superseded) =>
-            {
-                for earlier in std::mem::take(&mut self.threads[thread].steps) {
-                    self.replaced.extend(earlier.merged.iter().chain([&earlier.call]).map(|call| (*call, step.call)));
-                }
-            }
+            (Some(_), Op::Create) if !is_shared(&step.change) => self.replace(calls, thread, step.call),
             _ => {}
         }
         self.touched.entry(step.call).or_default().push(thread);
         self.threads[thread].steps.push(step);
+    }
+
+    /// Drops a thread's steps, if they are all earlier previews.
+    pub(super) fn replace(&mut self, calls: &[Call], thread: usize, by: usize) {
+        let steps = &mut self.threads[thread].steps;
+        if steps.iter().all(|step| step.call != by && calls[step.call].is_preview()) {
+            let dropped = steps.drain(..).flat_map(|step| step.merged.into_iter().chain([step.call]));
+            self.replaced.extend(dropped.map(|call| (call, by)));
+        }
     }
 
     fn note_draft(&mut self, calls: &[Call], thread: usize, step: &Step) {
@@ -60,7 +64,9 @@ impl Story {
                 }
                 drafts.retain(|(_, draft)| !draft.after.is_empty());
                 // The previews of an object that is itself only previewed do see each other.
-                drafts.extend((call.is_preview() && !is_placeholder(&change.id)).then(|| (step.call, change.clone())));
+                drafts.extend(
+                    (call.is_preview() && !self.threads[thread].ids.is_empty()).then(|| (step.call, change.clone())),
+                );
             }
             (_, Op::Delete | Op::Action) => {}
         }
@@ -105,11 +111,17 @@ impl Story {
             let is_pending = thread.kind == Kind::Network && thread.is_created() && !thread.is_doomed();
             is_pending && !record.refs.values().any(|known| thread.identities.contains(known))
         };
-        let is_list = |path: &str| matches!(split_keyed(path), Some((.., "excluded_networkconf_ids")));
-        for (_, list) in change.after.iter_mut().filter(|(path, _)| is_list(path) && calls[call].is_preview()) {
-            let unseen = self.first_drafts.keys().filter(is_unseen).map(|at| token(*at).into());
-            list.as_array_mut().into_iter().for_each(|list| list.extend(unseen.clone()));
+        for list in exclusions(change).filter(|_| calls[call].is_preview()) {
+            list.extend(self.first_drafts.keys().filter(is_unseen).map(|at| token(*at).into()));
         }
+    }
+
+    /// A port need not exclude a previewed network that a later preview has withdrawn.
+    pub(super) fn forget_abandoned_networks(&mut self) {
+        let is_abandoned = |at: &&usize| self.threads[**at].is_doomed() || !self.threads[**at].is_created();
+        let abandoned: Vec<Value> = self.first_drafts.keys().filter(is_abandoned).map(|at| token(*at).into()).collect();
+        let steps = self.threads.iter_mut().filter(|_| !abandoned.is_empty()).flat_map(|thread| &mut thread.steps);
+        steps.flat_map(|step| exclusions(&mut step.change)).for_each(|list| list.retain(|id| !abandoned.contains(id)));
     }
 
     /// The thread of a previewed DNS record that this create gives another address.
@@ -132,4 +144,10 @@ impl Story {
         self.note_id(at, &change.id);
         Some(at)
     }
+}
+
+/// Each list of the networks that a port does not carry.
+fn exclusions(change: &mut Change) -> impl Iterator<Item = &mut Vec<Value>> {
+    let is_list = |path: &str| matches!(split_keyed(path), Some((.., "excluded_networkconf_ids")));
+    change.after.iter_mut().filter(move |(path, _)| is_list(path)).filter_map(|(_, list)| list.as_array_mut())
 }

@@ -21,6 +21,7 @@ use serde_json::Value;
 
 pub(crate) use zones::MEMBERS;
 
+use self::composites::{composite_of, is_shared};
 use crate::{Secrets, secrets::visit_slots, selection::Call};
 
 /// Identities refer to others, as a policy's does to its zones, but never this deep.
@@ -142,16 +143,22 @@ pub(crate) struct Story {
 
 impl Story {
     pub fn tell(calls: &[Call]) -> Self {
-        let revisions = composites::revisions(calls);
-        let mut story = Self { replaced: revisions.clone(), ..Self::default() };
+        let (mut story, revisions) = (Self::default(), composites::revisions(calls));
+        let mut expiring: HashMap<usize, Vec<usize>> = HashMap::new();
         for (index, call) in calls.iter().enumerate() {
-            let revision = revisions.get(&index).map(|later| &calls[*later].record);
-            let counts = |change: &&Change| revision.is_none_or(|later| composites::is_made_again(change, later));
-            call.record.changes.iter().filter(counts).for_each(|change| story.add(calls, index, change.clone()));
-            if revision.is_none() {
-                story.add_untouched(calls, index);
+            expiring.remove(&index).into_iter().flatten().for_each(|thread| story.replace(calls, thread, index));
+            for change in &call.record.changes {
+                let revision = composite_of(index, change).and_then(|composite| revisions.get(&composite).copied());
+                // Until its revision, what a composite creates holds its place and can be built on.
+                if revision.is_none() || (change.op == Op::Create && !is_shared(change)) {
+                    let thread = story.add(calls, index, change.clone());
+                    revision.into_iter().for_each(|later| expiring.entry(later).or_default().push(thread));
+                }
+                story.replaced.extend(revision.map(|later| (index, later)));
             }
+            story.add_untouched(calls, index);
         }
+        story.forget_abandoned_networks();
         orders::settle(&mut story, calls);
         indexes::settle(&mut story, calls);
         zones::settle(&mut story, calls);
@@ -176,7 +183,8 @@ impl Story {
         steps
     }
 
-    fn add(&mut self, calls: &[Call], call: usize, mut change: Change) {
+    /// Returns the change's thread.
+    fn add(&mut self, calls: &[Call], call: usize, mut change: Change) -> usize {
         let kind = change.kind;
         for values in [&mut change.before, &mut change.after] {
             self.tokenise(calls, call, kind, values, 0);
@@ -196,7 +204,7 @@ impl Story {
         let known = known.or_else(|| self.revised_address(calls, call, &change, &identity));
         let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
         if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
-            return;
+            return thread;
         }
         if change.op == Op::Update {
             self.restate_kept(calls, call, thread, &mut change);
@@ -214,6 +222,7 @@ impl Story {
         self.turns += 1;
         change.result = None;
         self.append(calls, thread, Step { call, turn: self.turns, change, merged: Vec::new(), moves: Vec::new() });
+        thread
     }
 
     /// Whether the thread's steps make a call that changed nothing redundant. After a preview, such a call cancels it.

@@ -3,24 +3,25 @@
 //! Skipping steps can make others clash that never met in the log. So a step that cannot be planned in its turn waits:
 //! it is merged into its object's next step, or tried again at the end. Only one that never fits is a problem.
 
+mod composites;
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
-use commands::{Error, GROUP_STEP, Planner, Previews, Site, check_unmoved, show_zone_effects};
+use commands::{Error, Planner, Previews, Site, check_unmoved, show_zone_effects};
 use model::{Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
 use crate::{
     Cause, Job, Problem, Request,
-    matching::{Matching, Standing, is_rule_of_composite},
+    matching::{Matching, Standing},
     problem::passing_over,
     secrets::{STAND_IN, is_opaque, keep_held},
     selection::Call,
     snapshot,
     story::{MEMBERS, Step, Story, lacks_secret, mentioned, thread_of, token},
-    transcribe,
 };
 
 /// Why a step was not planned.
@@ -279,6 +280,7 @@ impl<'a> Rehearsal<'a> {
             return Err(Hold::Refused("another logged object has that name on the target.".into()));
         }
         self.check_zone(kind, None, &values).await?;
+        self.check_layout(step).await;
         let object = planner.create_exactly(kind, values).await?;
         show_zone_effects(self.site, Op::Create, &object).await?;
         self.ids.insert(token(at), object.id.clone());
@@ -361,26 +363,5 @@ impl<'a> Rehearsal<'a> {
                 *secret = if wants_digits { format!("{count:08}") } else { format!("{STAND_IN}-{count}") }.into();
             }
         });
-    }
-
-    async fn serves_other_generation(&self, step: &Step) -> bool {
-        step.change.creates_step(GROUP_STEP) && self.site.check_generation(Kind::FirewallRule).await.is_err()
-    }
-
-    /// Plans a composite's rules again from its arguments.
-    async fn plan_other_generation(&mut self, planner: &mut Planner<'_>, at: usize, step: &Step) -> Result<(), Hold> {
-        if is_rule_of_composite(step) {
-            let is_network =
-                |thread: &usize| self.story.threads.get(*thread).is_some_and(|one| one.kind == Kind::Network);
-            let network = match mentioned(step.change.kind, &step.change.after).find(is_network) {
-                Some(network) if self.story.threads[network].is_doomed() => return Ok(()),
-                Some(network) => Some(self.object(network).await?.ok_or(Hold::Needs(network))?),
-                None => None,
-            };
-            let write = transcribe::command(&self.calls[step.call].record, &HashMap::new())?;
-            write.plan_rules(planner, step.change.step.as_deref().unwrap_or_default(), network.as_deref()).await?;
-        }
-        self.awaits_create[at] = false;
-        Ok(())
     }
 }
