@@ -32,6 +32,7 @@ pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};
 pub use tools::{
+    batch::member_of,
     composites::{GROUP_STEP, RULE_STEP},
     meta::{FindTools, Undo},
 };

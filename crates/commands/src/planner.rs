@@ -301,7 +301,7 @@ impl<'a> Planner<'a> {
         let mut mentioned = references(change.kind, [&change.before, &change.after, &identity.within]);
         self.plan.refs.entry(change.id.clone()).or_insert(identity);
         // They tell undo and replay which records stood beside this one, and which have taken its place.
-        mentioned.extend(rules::rivals(self.site, &after).await?.iter().map(|rival| (rival.kind, rival.id.clone())));
+        rules::rivals(self.site, &after).await?.iter().for_each(|rival| self.mention(rival));
         while let Some((kind, id)) = mentioned.pop() {
             if self.plan.refs.contains_key(&id) {
                 continue;

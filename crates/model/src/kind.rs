@@ -178,7 +178,6 @@ impl Kind {
         self.spec().label
     }
 
-    /// The fields that decide what this one does.
     /// The paths that decide what this one does. A member of an element rests on others of the same element.
     pub fn rests_on(self, path: &str) -> Vec<String> {
         let element = split_keyed(path).map(|(array, key, _)| format!("{array}[{key}].")).unwrap_or_default();

@@ -25,7 +25,7 @@ pub use change::{
 pub use field::{Field, Needs, PREFERENCE, Switch, put, view};
 pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage, split_keyed};
 pub use mac::{InvalidMac, Mac};
-pub use object::Object;
+pub use object::{Object, arrange};
 pub use outcome::{DeniedBy, Outcome};
 pub use page::{Page, Paging};
 pub use pick::{Picked, Picker};

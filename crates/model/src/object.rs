@@ -199,7 +199,7 @@ impl Object {
         for (path, value) in values {
             let Some(field) = self.kind.field(path) else { continue };
             let value = match field.ty {
-                Ty::Order(_) => Some(arrange(&self.get(path), value)),
+                Ty::Order(_) => Some(arranged(self.get(path), value)),
                 Ty::List(item @ Ty::Object(_)) if value.is_array() => Some(as_held(item, &raw[field.source], value)),
                 _ => Some(value.clone()).filter(|value| !value.is_null()),
             };
@@ -238,11 +238,17 @@ fn put_in_element(kind: Kind, raw: &mut Value, array: &str, key: &str, member: &
     put(raw, array, Some(elements.into()));
 }
 
-/// Puts the wanted ids in their sequence. Ids that are not mentioned keep their places.
-fn arrange(current: &Value, wanted: &Value) -> Value {
-    let (Some(current), Some(wanted)) = (current.as_array(), wanted.as_array()) else { return wanted.clone() };
-    let mut next = wanted.iter().filter(|id| current.contains(id));
-    current.iter().map(|id| if wanted.contains(id) { next.next().unwrap_or(id) } else { id }).cloned().collect()
+/// Puts the wanted items in their sequence. Items that are not mentioned keep their places.
+pub fn arrange<T: Clone + PartialEq>(items: &mut [T], wanted: &[T]) {
+    let present: Vec<_> = wanted.iter().filter(|item| items.contains(item)).collect();
+    let slots = items.iter_mut().filter(|item| wanted.contains(item));
+    slots.zip(present).for_each(|(slot, item)| slot.clone_from(item));
+}
+
+fn arranged(current: Value, wanted: &Value) -> Value {
+    let (Value::Array(mut ids), Some(sequence)) = (current, wanted.as_array()) else { return wanted.clone() };
+    arrange(&mut ids, sequence);
+    ids.into()
 }
 
 /// The wanted list, in which each item that is there already keeps the members that we do not model.

@@ -36,9 +36,14 @@ pub async fn rivals(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
     if object.kind != Kind::DnsRecord {
         return Ok(Vec::new());
     }
-    let (records, identity) = (site.all(Kind::DnsRecord).await?, object.identity());
-    let namesakes = records.iter().filter(|other| other.key == object.key && other.id != object.id);
-    Ok(namesakes.filter(|other| are_rivals(&identity, &other.identity())).cloned().collect())
+    let (mut others, identity) = (namesakes(site, object).await?, object.identity());
+    others.retain(|other| are_rivals(&identity, &other.identity()));
+    Ok(others)
+}
+
+async fn namesakes(site: &Site, record: &Object) -> Result<Vec<Arc<Object>>> {
+    let records = site.all(Kind::DnsRecord).await?;
+    Ok(records.iter().filter(|other| other.key == record.key && other.id != record.id).cloned().collect())
 }
 
 /// Refuses to put an address back beside one that has taken its place.
@@ -52,9 +57,8 @@ pub(crate) async fn check_unsucceeded(site: &Site, record: &Object, refs: &Ident
 
 pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let record = edit.after;
-    let records = planner.site.all(Kind::DnsRecord).await?;
-    let mut namesakes = records.iter().filter(|other| other.key == record.key && other.id != record.id);
-    let overlapped = namesakes.find(|other| record.has(TYPE, ALIAS) || other.has(TYPE, ALIAS));
+    let others = namesakes(planner.site, record).await?;
+    let overlapped = others.iter().find(|other| record.has(TYPE, ALIAS) || other.has(TYPE, ALIAS));
     if let Some(other) = overlapped.filter(|_| edit.touches(&["key", TYPE])) {
         let (subject, held) = (other.subject(), show(&other.get(TYPE)));
         refuse!("{subject} exists, of type {held}, and a CNAME cannot share its name. Update or delete that one.");

@@ -1,6 +1,6 @@
 //! Bringing some policies into an order, among others that the order does not mention.
 
-use model::{Fields, Kind, Object, is_placeholder};
+use model::{Fields, Kind, Object, arrange, is_placeholder};
 
 use crate::Plan;
 
@@ -14,7 +14,7 @@ pub(crate) fn complete_order(plan: &Plan, order: &Object, values: &mut Fields) {
     ids.retain(|id| current.contains(id));
     // New policies at the end of the order only trade places, or they would overtake those that it does not mention.
     let last = &ids[ids.iter().rposition(|id| !has_just_arrived(plan, id)).map_or(0, |at| at + 1)..];
-    current.iter_mut().filter(|id| last.contains(id)).zip(last).for_each(|(slot, id)| slot.clone_from(id));
+    arrange(&mut current, last);
     let staying = most_in_order(current.iter().filter(|id| last.contains(id) || !has_just_arrived(plan, id)), &ids);
     let mut whole: Vec<_> = current.iter().filter(|id| staying.contains(id) || !ids.contains(id)).collect();
     let mut place = whole.iter().position(|id| staying.contains(id)).unwrap_or(0);

@@ -65,6 +65,12 @@ fn parse_member(call: Members) -> Result<(&'static Tool, Write)> {
     }
 }
 
+/// The index of the command that a step belongs to, if it is a batch's.
+pub fn member_of(step: &str) -> Option<usize> {
+    let number: usize = step.strip_prefix('#')?.split('.').next()?.parse().ok()?;
+    Some(number.wrapping_sub(1))
+}
+
 fn numbered(index: usize, error: &Error) -> Error {
     Error::Invalid(format!("in command {}, {error}", index + 1))
 }

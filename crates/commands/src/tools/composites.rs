@@ -84,9 +84,8 @@ impl Write {
     ///
     /// `step` is a logged step's name, which says which command of a batch is meant. `network` is the one to isolate.
     pub async fn plan_rules(&self, planner: &mut Planner<'_>, step: &str, network: Option<&Object>) -> Result<()> {
-        let number = step.strip_prefix('#').and_then(|step| step.split('.').next()?.parse::<usize>().ok());
-        let member = match (self, number) {
-            (Self::Batch(batch), Some(number)) => batch.0.get(number.wrapping_sub(1)).map_or(self, |(_, write)| write),
+        let member = match (self, super::batch::member_of(step)) {
+            (Self::Batch(batch), Some(index)) => batch.0.get(index).map_or(self, |(_, write)| write),
             _ => self,
         };
         let site = planner.site;

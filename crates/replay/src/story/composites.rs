@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use audit::Record;
-use commands::{GROUP_STEP, Tool};
+use commands::{GROUP_STEP, Tool, member_of};
 use model::{Change, Kind, Op};
 
 use crate::selection::Call;
 
-/// One composite: its call, and its number if that is a batch.
+/// One composite: its call, and its index if that is a batch.
 pub(super) type Composite = (usize, Option<usize>);
 
 /// What a composite is known by. Two that share one of these are the same composite.
@@ -25,10 +25,10 @@ pub(super) fn is_shared(change: &Change) -> bool {
 
 /// The composite that a change of this call is a part of, if any.
 pub(super) fn composite_of(call: usize, change: &Change) -> Option<Composite> {
-    match change.step.as_deref()?.strip_prefix('#') {
-        Some(step) => Some((call, Some(step.split_once('.')?.0.parse().ok()?))),
-        None => Some((call, None)),
-    }
+    let step = change.step.as_deref()?;
+    let member = member_of(step);
+    // In a batch, only a composite's steps have a name after their number.
+    (member.is_none() || step.contains('.')).then_some((call, member))
 }
 
 /// For each composite that is given again, the call that gives it next.
@@ -49,8 +49,8 @@ pub(super) fn revisions(calls: &[Call]) -> HashMap<Composite, usize> {
 
 fn handles(record: &Record, composite: Composite) -> Vec<Handle<'_>> {
     let (tool, arguments) = match composite.1 {
-        Some(number) => {
-            let member = &record.args["commands"][number.wrapping_sub(1)];
+        Some(index) => {
+            let member = &record.args["commands"][index];
             (member["tool"].as_str().unwrap_or_default(), &member["arguments"])
         }
         None => (record.tool.as_str(), &record.args),

@@ -7,11 +7,18 @@ use serde_json::Value;
 use super::{Step, Story, composites::is_shared, token};
 use crate::selection::Call;
 
+impl Step {
+    /// Whether this is a preview that another call can revise.
+    fn is_draft_for(&self, calls: &[Call], call: usize) -> bool {
+        self.call != call && calls[self.call].is_preview()
+    }
+}
+
 impl Story {
     /// Adds a step, in place of whichever previews it supersedes.
     pub(super) fn append(&mut self, calls: &[Call], thread: usize, step: Step) {
-        let is_superseded = |earlier: &Step| earlier.call != step.call && calls[earlier.call].is_preview();
-        let last = self.threads[thread].steps.last().filter(|last| is_superseded(last)).map(|last| last.change.op);
+        let last = self.threads[thread].steps.last().filter(|last| last.is_draft_for(calls, step.call));
+        let last = last.map(|last| last.change.op);
         self.note_draft(calls, thread, &step);
         match (last, step.change.op) {
             // Each one counts, since each may place another policy.
@@ -39,7 +46,7 @@ impl Story {
     /// Drops a thread's steps, if they are all earlier previews.
     pub(super) fn replace(&mut self, calls: &[Call], thread: usize, by: usize) {
         let steps = &mut self.threads[thread].steps;
-        if steps.iter().all(|step| step.call != by && calls[step.call].is_preview()) {
+        if steps.iter().all(|step| step.is_draft_for(calls, by)) {
             let dropped = steps.drain(..).flat_map(|step| step.merged.into_iter().chain([step.call]));
             self.replaced.extend(dropped.map(|call| (call, by)));
         }
@@ -72,12 +79,16 @@ impl Story {
         }
     }
 
+    /// The previewed values of a thread that a call did not see, each with its call.
+    pub(super) fn drafts_before(&self, thread: usize, call: usize) -> impl Iterator<Item = &(usize, Change)> {
+        self.drafts.get(&thread).into_iter().flatten().filter(move |(earlier, _)| *earlier != call)
+    }
+
     /// Adds the values that the call found already so, where an earlier preview would have changed them.
     pub(super) fn restate_kept(&self, calls: &[Call], call: usize, thread: usize, change: &mut Change) {
-        let drafts = self.drafts.get(&thread).into_iter().flatten().filter(|(earlier, _)| *earlier != call);
         let kept = calls[call].record.kept.get(&change.id);
         let asked: Vec<_> = change.after.keys().chain(kept.into_iter().flatten()).cloned().collect();
-        for (_, draft) in drafts {
+        for (_, draft) in self.drafts_before(thread, call) {
             let is_overruled = |path: &String| {
                 draft.after.contains_key(path) && (asked.contains(path) || is_retracted(draft, path, &asked))
             };
@@ -132,7 +143,7 @@ impl Story {
         change: &Change,
         identity: &Identity,
     ) -> Option<usize> {
-        let is_draft = |step: &Step| step.call != call && calls[step.call].is_preview();
+        let is_draft = |step: &Step| step.is_draft_for(calls, call);
         let is_revised = |at: &&usize| {
             let thread = &self.threads[**at];
             let is_previewed = thread.ids.is_empty() && thread.is_created() && thread.steps.iter().all(is_draft);

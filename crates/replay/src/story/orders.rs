@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Change, Fields, Identity, Kind, Op};
+use model::{Change, Fields, Identity, Kind, Op, arrange};
 use serde_json::Value;
 
 use super::{Step, Story, listed, token};
@@ -37,8 +37,7 @@ impl Order {
             let next = self.policies.iter().position(|policy| *policy == pair[1]);
             self.policies.insert(next.unwrap_or_default(), pair[0]);
         }
-        let slots = self.policies.iter_mut().filter(|policy| named.contains(policy));
-        slots.zip(named).for_each(|(slot, policy)| *slot = *policy);
+        arrange(&mut self.policies, named);
     }
 
     fn note(&mut self, step: &Step) {

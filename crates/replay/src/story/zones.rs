@@ -14,8 +14,8 @@ const HOTSPOT: &str = "hotspot";
 /// Fits a zone's previewed list to an earlier preview of it, which it did not see.
 pub(super) fn merge_members(story: &mut Story, calls: &[Call], call: usize, zone: usize, change: &mut Change) {
     let sets_members = |change: &Change| change.kind == Kind::FirewallZone && change.after.contains_key(MEMBERS);
-    let mut drafts = story.drafts.get(&zone).into_iter().flatten().filter(|(earlier, _)| *earlier != call);
-    let Some((earlier, draft)) = drafts.find(|(_, draft)| sets_members(draft)) else { return };
+    let drafted = story.drafts_before(zone, call).find(|(_, draft)| sets_members(draft));
+    let Some((earlier, draft)) = drafted else { return };
     if !sets_members(change) || !calls[call].is_preview() {
         return;
     }
