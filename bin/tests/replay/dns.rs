@@ -106,3 +106,15 @@ fn an_alias_and_an_address_take_each_others_place() {
     pair.home.replay(&["a.jsonl", "--controller", "b", "--kind", "dns_record", "--force"]).exits(0);
     assert_eq!(values(&pair.b), ["nas.example"]);
 }
+
+#[test]
+fn a_secret_in_a_records_value_is_kept_out_of_every_identity_that_the_log_gives() {
+    let (pair, secret) = (Pair::new().sealed(), "rtsp://admin:planted-password@10.0.0.9/live");
+    let client = pair.home.serve();
+    [secret, "other"].into_iter().for_each(|value| drop(client.apply(CREATE, record("TXT", value))));
+    let snapshot = pair.home.replay(&["snapshot"]).exits(0).stdout;
+    assert!(!pair.home.log_text().contains("planted-") && !snapshot.contains("planted-"));
+    pair.carry(&["--carry-secrets"]).exits(0);
+    assert_eq!(values(&pair.b), ["other", secret]);
+    without_writes(&pair.b, || pair.carry(&["--carry-secrets"])).exits(0);
+}

@@ -271,6 +271,9 @@ impl Scrubber {
                 all.scrub_members(fields, Standing::Open, &[]);
             }
         }
-        record.refs.values_mut().for_each(|identity| scrub_key(&mut identity.key));
+        for identity in record.refs.values_mut() {
+            scrub_key(&mut identity.key);
+            all.scrub_members(&mut identity.within, Standing::Open, &[]);
+        }
     }
 }
