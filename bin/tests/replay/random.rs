@@ -148,7 +148,7 @@ fn check_plan(seed: u64) {
     let output = apply();
     println!("{}", output.text());
     if output.status != 0 {
-        println!("REFUSED");
+        output.exits(1).says("cannot be merged");
         return assert_eq!(pair.a.writes(), []);
     }
     let [wanted, found] = [&pair.b, &pair.a].map(with_rules_ranked);

@@ -123,7 +123,7 @@ fn drift_compares_with_the_configured_log_and_ignores_previews() {
     let client = pair.home.serve();
     client.apply("unifi_rename_device", rename(SWITCH, "Rack"));
     client.preview("unifi_rename_device", rename(SWITCH, "Shelf"));
-    pair.home.replay(&["drift"]).exits(0);
+    pair.home.replay(&["drift"]).exits(0).says("1 only previewed.");
     pair.home.replay_with_input(&["drift", "-"], "").exits(1).says("No write in the log matches.");
     pair.a.edit("device", SWITCH, json!({"name": "Edited"}));
     pair.home.replay(&["drift"]).exits(1).says("name: 'Edited' → 'Rack'");

@@ -105,6 +105,7 @@ fn no_previewed_private_key_is_lost_to_another() {
         let apply = [APPLY, &["--secrets", "secrets.toml"]].concat();
         let refused = without_writes(&console, || home.replay(&apply)).exits(1);
         assert!(refused.stdout.contains("audit.jsonl:1: ") && refused.stdout.contains("cannot be merged"), "{case}");
+        refused.says("changes WLAN 'Home Shared' without seeing");
         home.replay(&[&apply[..], &["--skip", first.as_str().unwrap()]].concat()).exits(0);
     }
 }
