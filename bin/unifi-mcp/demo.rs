@@ -109,7 +109,7 @@ fn show_trail(log: &Path) -> Result<()> {
     for entry in reader.query(&Filter::default())? {
         let record = entry?.record;
         let (id, place) = (short_id(&record.id), record.controller.unwrap_or_default());
-        let outcome = record.outcome.map(|outcome| outcome.to_string()).unwrap_or_default();
+        let outcome = record.outcome.map_or_default(|outcome| outcome.to_string());
         say!("   {id}  {:<13} {place:<6} {:<21} {outcome}", record.client_id, record.tool);
     }
     say!("   {COMMAND}$ unifi-replay verify{COMMAND:#}");

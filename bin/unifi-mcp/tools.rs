@@ -47,7 +47,7 @@ fn row(tool: &Tool) -> String {
         Effect::Action => "action",
     };
     let updates = schema["properties"]["updates"]["description"].as_str().and_then(|text| text.split_once("Fields: "));
-    let updates = updates.map(|(_, fields)| format!(" `updates`: {}.", fields.replace('|', "\\|"))).unwrap_or_default();
+    let updates = updates.map_or_default(|(_, fields)| format!(" `updates`: {}.", fields.replace('|', "\\|")));
     let star = if tool.is_core { " ★" } else { "" };
     format!("| `{}`{star} | {effect} | {} | {}{updates} |", tool.name, arguments.join(", "), tool.description)
 }

@@ -142,7 +142,7 @@ impl Printer {
             .flat_map(|command| command.warnings.iter().map(move |warning| (warning, Some(&command.place))));
         let warnings = of_commands.chain(plan.warnings.iter().map(|warning| (warning, None)));
         for (warning, place) in warnings.filter(|(warning, _)| seen.insert(*warning)) {
-            let place = place.map(|place| format!("{place}: ")).unwrap_or_default();
+            let place = place.map_or_default(|place| format!("{place}: "));
             writeln!(out, "{YELLOW}warning:{YELLOW:#} {place}{}", printable(warning))?;
         }
         if seen.is_empty() { Ok(()) } else { writeln!(out) }
@@ -197,7 +197,7 @@ fn write_object(changes: &[(&Command, &Change)], out: &mut impl Write) -> io::Re
 
 fn write_problems(plans: &[Plan], problems: &[&Problem], out: &mut impl Write) -> io::Result<()> {
     for Problem { place, message, remedy, .. } in problems {
-        let place = place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+        let place = place.as_ref().map_or_default(|place| format!("{place}: "));
         writeln!(out, "{RED}problem:{RED:#} {place}{}\n         {}", printable(message), printable(remedy))?;
     }
     let mut secrets = plans.iter().flat_map(|plan| &plan.missing_secrets).peekable();

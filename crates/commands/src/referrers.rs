@@ -26,7 +26,7 @@ pub(crate) async fn referrers(site: &Site, target: &Object) -> Result<Vec<(Arc<O
         .filter(|one| ids.iter().any(|id| one.may_mention(id)) && !one.is_generated())
     {
         for (path, value) in object.fields() {
-            let references = object.kind.field(&path).map(|field| field.ty.references(&value)).unwrap_or_default();
+            let references = object.kind.field(&path).map_or_default(|field| field.ty.references(&value));
             if references.iter().any(|(_, id)| ids.contains(&id.as_str())) {
                 found.push((object.clone(), path));
             }

@@ -205,7 +205,7 @@ impl Restate {
         let mut sides = [object.get(path), value.clone()].map(|value| change.kind.hidden(path, value));
         let mut names: Ids = self.refs.iter().map(|(id, identity)| (id.clone(), identity.key.clone())).collect();
         for side in &mut sides {
-            for (kind, id) in change.kind.field(path).map(|field| field.ty.references(side)).unwrap_or_default() {
+            for (kind, id) in change.kind.field(path).map_or_default(|field| field.ty.references(side)) {
                 names.extend(site.by_id(kind, &id).await?.map(|object| (id, object.title().into())));
             }
             replace_ids(side, &names);

@@ -82,7 +82,7 @@ impl Site {
     }
 
     fn shelf(&self, kind: Kind) -> (Objects, bool) {
-        self.shelves().get(&kind).map(|shelf| (shelf.objects.clone(), shelf.complete)).unwrap_or_default()
+        self.shelves().get(&kind).map_or_default(|shelf| (shelf.objects.clone(), shelf.complete))
     }
 
     /// Every object of a kind. Policies and rules come in the order in which they run.

@@ -94,7 +94,7 @@ impl Tool {
         let exact = |name: &str| TOOLS.binary_search_by(|tool| tool.name.as_str().cmp(name)).ok();
         exact(name).or_else(|| exact(&format!("unifi_{name}"))).map(|index| &TOOLS[index]).ok_or_else(|| {
             let near = nearest(name, TOOLS.iter().map(|tool| tool.name.as_str()));
-            let hint = near.map(|near| format!("Did you mean {near}? ")).unwrap_or_default();
+            let hint = near.map_or_default(|near| format!("Did you mean {near}? "));
             let name: String = printable(name).chars().take(80).collect();
             Error::Invalid(format!("there is no tool '{name}'. {hint}unifi_find_tools searches them all."))
         })

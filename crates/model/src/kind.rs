@@ -180,7 +180,7 @@ impl Kind {
 
     /// The paths that decide what this one does. A member of an element rests on others of the same element.
     pub fn rests_on(self, path: &str) -> Vec<String> {
-        let element = split_keyed(path).map(|(array, key, _)| format!("{array}[{key}].")).unwrap_or_default();
+        let element = split_keyed(path).map_or_default(|(array, key, _)| format!("{array}[{key}]."));
         self.field(path).into_iter().flat_map(|field| field.rests_on).map(|name| format!("{element}{name}")).collect()
     }
 

@@ -87,7 +87,7 @@ async fn exchange(
     let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(io::Error::other)?.to_bytes();
     let request = Request {
         method: head.method.to_string(),
-        target: head.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
+        target: head.uri.path_and_query().map_or_default(ToString::to_string),
         headers: head.headers,
         body: serde_json::from_slice(&body).unwrap_or_default(),
     };

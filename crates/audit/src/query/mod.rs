@@ -75,7 +75,7 @@ impl Reader {
                     break;
                 }
             }
-            filter.session = Some(last.map(|record| record.session).unwrap_or_default());
+            filter.session = Some(last.map_or_default(|record| record.session));
         }
         Ok((filter, aliases))
     }

@@ -82,7 +82,7 @@ struct Head<'a> {
 impl<'a> Head<'a> {
     fn read(line: &'a [u8]) -> Option<Self> {
         const HASH_MEMBER: usize = r#""hash":""}"#.len() + 64;
-        line.get(line.len().checked_sub(HASH_MEMBER)?..)?.strip_prefix(br#""hash":""#)?.strip_suffix(br#""}"#)?;
+        line.get(line.len().checked_sub(HASH_MEMBER)?..)?.strip_circumfix(br#""hash":""#, br#""}"#)?;
         let rest = line.strip_prefix(br#"{"v":1,"chain":""#)?.get(36..)?.strip_prefix(br#"","seq":"#)?;
         let (seq, rest) = rest.split_at(rest.iter().position(|byte| *byte == b',')?);
         let (time, rest) = rest.strip_prefix(br#","ts":""#)?.split_at_checked(24)?;

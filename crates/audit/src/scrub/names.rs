@@ -36,7 +36,7 @@ fn normal_form(name: &str) -> String {
 fn is_suspect(name: &str) -> bool {
     let automaton = &*SUSPECTS;
     let Ok(mut state) = automaton.start_state(Anchored::No) else { return true };
-    [b'^'].into_iter().chain(normal_bytes(name)).chain([b'$']).any(|byte| {
+    "^".bytes().chain(normal_bytes(name)).chain("$".bytes()).any(|byte| {
         state = automaton.next_state(Anchored::No, state, byte);
         automaton.is_match(state)
     })

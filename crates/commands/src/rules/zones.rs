@@ -134,8 +134,7 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
 
 /// The controller makes a network that joins Hotspot a guest network, and one that leaves it a corporate one.
 async fn align_purposes(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    let (old, new) =
-        (edit.before.map(|zone| zone.texts("network_ids")).unwrap_or_default(), edit.after.texts("network_ids"));
+    let (old, new) = (edit.before.map_or_default(|zone| zone.texts("network_ids")), edit.after.texts("network_ids"));
     for (from, to, purpose) in [(&old, &new, "corporate"), (&new, &old, "guest")] {
         for id in from.iter().filter(|id| !to.contains(id)) {
             if let Some(network) = planner.site.by_id(Kind::Network, id).await? {

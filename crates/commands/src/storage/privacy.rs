@@ -13,14 +13,14 @@ pub(crate) fn whole_picture() -> Value {
 /// The settings in a zone's name, if the zone is ours.
 fn remembered(zone: &Value) -> Option<Value> {
     let mut before = json!({"useGlobal": false});
-    for part in zone["name"].as_str()?.strip_prefix(NAME_START)?.strip_suffix(')')?.split_terminator(", ") {
+    for part in zone["name"].as_str()?.strip_circumfix(NAME_START, ')')?.split_terminator(", ") {
         match (part, part.strip_prefix("mic ")) {
             (_, Some(volume)) => before["micVolume"] = volume.parse::<u8>().ok()?.into(),
             ("global", _) => before["useGlobal"] = true.into(),
             (mode, _) => before["mode"] = mode.into(),
         }
     }
-    Some(before).filter(|_| zone["points"] == whole_picture())
+    (zone["points"] == whole_picture()).then_some(before)
 }
 
 /// Takes our zone out of a camera's own, and shows it as `privacyMode` and `beforePrivacyMode`.

@@ -42,7 +42,7 @@ fn known_settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<Stri
         PORT_SETTINGS.iter().flat_map(|(argument, member)| [*argument, *member]).chain(["tagged_networks", "enabled"])
     };
     let Some(unknown) = settings.keys().find(|name| known().all(|known| known != *name)) else { return Ok(settings) };
-    let hint = nearest(unknown, known()).map(|near| format!(". Did you mean `{near}`?")).unwrap_or_default();
+    let hint = nearest(unknown, known()).map_or_default(|near| format!(". Did you mean `{near}`?"));
     Err(D::Error::custom(format!("a port has no setting `{}`{hint}", printable(unknown))))
 }
 

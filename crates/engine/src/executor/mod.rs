@@ -128,14 +128,14 @@ impl<'a> Executor<'a> {
                 break;
             }
             match self.send(step).await {
-                Ok(sent) if lags && sent.doubt.is_none() => awaited.push(sent),
-                Ok(sent) => {
+                Ok(Some(sent)) if lags && sent.doubt.is_none() => awaited.push(sent),
+                Ok(Some(sent)) => {
                     awaited.push(sent);
                     self.settle(&mut awaited, &mut verdicts).await;
                 }
-                Err(verdict) => {
+                unsent => {
                     self.settle(&mut awaited, &mut verdicts).await;
-                    verdicts.push(verdict);
+                    verdicts.push(unsent.map_or_else(Verdict::failed, |_| Verdict::applied(true)));
                 }
             }
         }
@@ -164,20 +164,21 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Sends one change. An error is a verdict that needs no read-back.
-    async fn send(&mut self, step: &Step) -> Result<Sent, Verdict> {
+    /// Sends one change, unless it is already so. An error says why nothing was stored.
+    async fn send(&mut self, step: &Step) -> Result<Option<Sent>, String> {
         let change = &step.change;
         let base = self.current(step).await?;
         let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.has(path, value.clone()));
         if change.op == Op::Update && base.as_deref().is_some_and(is_already_so) {
-            return Err(Verdict::applied(true));
+            return Ok(None);
         }
-        let request = storage::write_request(self.site, change, base.as_deref()).await.map_err(Verdict::failed)?;
+        let request =
+            storage::write_request(self.site, change, base.as_deref()).await.map_err(|error| error.to_string())?;
         self.written.insert(change.id.clone());
         let (reply, doubt) = match self.writer.send(&request).await {
             Ok(reply) => (Some(reply), None),
             Err(WriteError::Unknown(error)) => (None, Some(error.to_string())),
-            Err(error) => return Err(Verdict::failed(error)),
+            Err(error) => return Err(error.to_string()),
         };
         if let (Some(action), Some(reply)) = (change.action, &reply) {
             match storage::action_result(self.site, action, reply).await {
@@ -186,11 +187,11 @@ impl<'a> Executor<'a> {
             }
         }
         let made = reply.filter(|_| change.op == Op::Create).and_then(|reply| storage::created_id(change.kind, &reply));
-        Ok(Sent::new(change.clone(), base, made, doubt))
+        Ok(Some(Sent::new(change.clone(), base, made, doubt)))
     }
 
     /// The object that a step changes. Earlier steps may have changed it, directly or as a side effect.
-    async fn current(&self, step: &Step) -> Result<Option<Arc<Object>>, Verdict> {
+    async fn current(&self, step: &Step) -> Result<Option<Arc<Object>>, String> {
         let Some(mut base) = step.base.clone() else { return Ok(None) };
         if !self.ids.is_empty() {
             let mut raw = base.raw().clone();
@@ -201,8 +202,8 @@ impl<'a> Executor<'a> {
         if step.change.op != Op::Update || !is_stale {
             return Ok(Some(base));
         }
-        let again = storage::read_again(self.site, &base).await.map_err(Verdict::failed)?;
-        again.map(Some).ok_or_else(|| Verdict::failed("it no longer exists. Preview the change again"))
+        let again = storage::read_again(self.site, &base).await.map_err(|error| error.to_string())?;
+        again.map(Some).ok_or_else(|| "it no longer exists. Preview the change again".into())
     }
 }
 

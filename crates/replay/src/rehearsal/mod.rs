@@ -329,7 +329,7 @@ impl<'a> Rehearsal<'a> {
         }
         values.values_mut().for_each(|value| replace_ids(value, &self.ids));
         if kind == Kind::FirewallZone && (object.is_none() || !step.moves.is_empty()) {
-            let mut members = object.map(|zone| zone.texts(MEMBERS)).unwrap_or_default();
+            let mut members = object.map_or_default(|zone| zone.texts(MEMBERS));
             for (id, joins) in step.moves.iter().filter_map(|(one, joins)| Some((self.ids.get(&token(*one))?, *joins)))
             {
                 members.retain(|member| member != id);

@@ -31,7 +31,7 @@ fn cell(value: Option<&Value>) -> Cow<'_, str> {
 }
 
 fn word(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
+    value.map_or_default(|value| value.to_string())
 }
 
 pub fn csv_rows(record: &Record) -> String {

@@ -32,7 +32,7 @@ pub(crate) fn token(thread: usize) -> String {
 }
 
 pub(crate) fn thread_of(token: &str) -> Option<usize> {
-    token.strip_prefix("<thread-")?.strip_suffix('>')?.parse().ok()
+    token.strip_circumfix("<thread-", '>')?.parse().ok()
 }
 
 /// The threads that these values refer to.

@@ -97,7 +97,7 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
         let order = |list: &Value| Fields::from_iter([(POLICIES.to_owned(), list.clone())]);
         step.change = Change {
             name: Some(zones.iter().map(|zone| story.name_of(zone)).collect::<Vec<_>>().join(" → ")),
-            before: stated.first().map(order).unwrap_or_default(),
+            before: stated.first().map_or_default(order),
             after: order(&policies.into_iter().map(token).collect()),
             ..Change::new(Op::Update, identity.kind, "", &identity.key)
         };

@@ -222,7 +222,7 @@ fn kind_named(name: &str) -> Result<Kind> {
 fn handles(object: &Object) -> Vec<String> {
     let by_key = object.kind.is_keyed_by_mac() || object.kind == Kind::DnsRecord;
     let former = object.raw()["legacy_id"].as_str().map(str::to_owned);
-    let host = Some(object.text("local_dns_record")).filter(|_| object.has("local_dns_record_enabled", true));
+    let host = object.has("local_dns_record_enabled", true).then(|| object.text("local_dns_record"));
     [Some(object.id.clone()), former, host, by_key.then(|| object.key.clone())].into_iter().flatten().collect()
 }
 

@@ -151,7 +151,7 @@ fn mermaid(nodes: &[Node<'_>], parents: &[Option<usize>], on_page: &[usize]) -> 
         if let Some(parent) = parents[at] {
             let shown = nodes[at].shown();
             let arrow = if shown["link"] == "wireless" { "-.->" } else { "-->" };
-            let port = shown["parent_port"].as_i64().map(|port| format!("|port {port}|")).unwrap_or_default();
+            let port = shown["parent_port"].as_i64().map_or_default(|port| format!("|port {port}|"));
             lines.push(format!("  n{parent} {arrow}{port} n{at}"));
         }
     }
