@@ -11,6 +11,7 @@ mod outcomes;
 mod previews;
 mod quirks;
 mod reads;
+mod released;
 mod replay;
 mod robustness;
 mod rollback;
