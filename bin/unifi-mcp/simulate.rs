@@ -46,6 +46,10 @@ pub struct SimulateArgs {
     #[arg(long)]
     old_events: bool,
 
+    /// Be Protect 6.1, whose official API shows no MAC addresses
+    #[arg(long)]
+    old_protect: bool,
+
     /// A delay for every request, such as 20ms
     #[arg(long, value_name = "TIME", default_value = "0s", value_parser = humantime::parse_duration)]
     latency: Duration,
@@ -92,6 +96,7 @@ impl SimulateArgs {
             sites: self.sites,
             uuid_ids: self.uuid_ids,
             old_events: self.old_events,
+            old_protect: self.old_protect,
             read_lag: self.read_lag,
             latency: self.latency,
             port: self.port,

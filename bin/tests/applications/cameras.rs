@@ -9,15 +9,17 @@ use crate::support::{confirmed, console};
 #[test]
 fn a_key_uses_the_official_api_and_a_password_the_private_one() {
     let console = console();
-    for (home, base, model) in [
+    for (home, base, host) in [
         (with_key(&console), "/proxy/protect/integration/v1/", json!(null)),
-        (with_password(&console), "/proxy/protect/api/", json!("UVC G5 PTZ")),
+        (with_password(&console), "/proxy/protect/api/", json!("192.168.1.232")),
     ] {
         console.clear_requests();
         let cameras = home.serve().data("protect_list_cameras", json!({}));
         assert_eq!(column(&cameras, "name"), json!(["Front Door", "Driveway", "Back Garden", "Shed"]));
-        assert_eq!([&cameras["items"][1]["mac"], &cameras["items"][1]["type"]], [&json!("02:00:00:fe:00:02"), &model]);
-        assert_eq!(cameras["note"].as_str().is_some_and(|note| note.contains("password")), model.is_null());
+        let driveway = &cameras["items"][1];
+        assert_eq!([&driveway["mac"], &driveway["type"]], ["02:00:00:fe:00:02", "UVC G5 PTZ"]);
+        assert_eq!(driveway["host"], host);
+        assert_eq!(cameras["note"].as_str().is_some_and(|note| note.contains("password")), host.is_null());
         let asked: Vec<_> = console.requests().into_iter().filter(|one| one.path.starts_with("/proxy")).collect();
         assert!(matches!(&asked[..], [only] if only.path == format!("{base}cameras")), "{asked:?}");
     }
@@ -127,6 +129,30 @@ fn what_a_camera_cannot_do_fails_in_the_preview() {
     assert_holds(client.error("protect_goto_ptz_preset", json!({"camera_id": "Back Garden", "slot": 0})), "cannot pan");
     let found = client.data("unifi_find_tools", json!({"query": "disable microphone permanently"}));
     assert!(!found.to_string().contains("permanent"), "{found}");
+}
+
+#[test]
+fn only_a_password_mutes_a_microphone() {
+    let console = console();
+    let (key, password) = (with_key(&console).serve(), with_password(&console).serve());
+    let volume = |volume| json!({"camera_id": "Driveway", "updates": {"micVolume": volume}});
+    assert_holds(key.error("protect_update_camera", volume(0)), "`micVolume` of 0 needs Protect's private API");
+    password.apply("protect_update_camera", volume(0));
+
+    // A camera that is muted already can still be changed.
+    key.apply("protect_update_camera", json!({"camera_id": "Driveway", "updates": {"micVolume": 0, "name": "Lane"}}));
+    let unmuted = key.apply("protect_update_camera", json!({"camera_id": "Lane", "updates": {"micVolume": 1}}));
+    assert_holds(&unmuted["warnings"], "only with a password login");
+}
+
+#[test]
+fn every_night_vision_mode_can_be_set() {
+    let console = console();
+    let client = with_password(&console).serve();
+    for mode in ["on", "off", "autoFilterOnly", "custom", "customFilterOnly", "manual", "auto"] {
+        client.apply("protect_update_camera", json!({"camera_id": "Shed", "updates": {"ispSettings.irLedMode": mode}}));
+        assert_eq!(camera(&console, "Shed")["ispSettings"]["irLedMode"], mode);
+    }
 }
 
 #[test]

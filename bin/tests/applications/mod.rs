@@ -5,9 +5,12 @@ mod cameras;
 mod doors;
 mod footage;
 mod migration;
+mod old_protect;
+mod paging;
 mod people;
 mod privacy;
 mod samples;
+mod visits;
 
 use serde_json::{Value, json};
 use simulator::Simulator;

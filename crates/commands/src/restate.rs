@@ -169,7 +169,10 @@ impl Restate {
                 _ if kind.spec().storage == Storage::None => Some(site.subject()),
                 (Some(id), _) => site.by_id(kind, id).await?,
                 (None, None) => site.by_id(kind, logged).await?,
-                (None, Some(identity)) if kind.is_keyed_by_mac() => site.by_identity(identity).await?,
+                // A Protect device is sought by its id first, since not every credential shows its MAC.
+                (None, Some(identity)) if kind.is_keyed_by_mac() && kind.spec().module == model::Module::Network => {
+                    site.by_identity(identity).await?
+                }
                 (None, Some(identity)) => match site.by_id(kind, logged).await? {
                     Some(object) => Some(object),
                     None => {

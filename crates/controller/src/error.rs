@@ -118,6 +118,7 @@ impl Refusal {
         self.code.as_deref().is_some_and(|code| {
             matches!(code, "IdInvalid" | "UnknownStation" | "UnknownDevice" | "UnknownUser" | "CODE_RESOURCE_NOT_FOUND")
                 || code.ends_with("NOT_EXISTS")
+                || code.ends_with("NOT_EXIST")
                 || (code.ends_with("NotFound") && code != "NotFound")
         })
     }

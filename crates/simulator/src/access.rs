@@ -13,6 +13,8 @@ use crate::wire::{Answer, Refusal, Reply, Request, refuse_if};
 const DEFAULT_PAGE: usize = 25;
 const INVALID: &str = "CODE_PARAMS_INVALID";
 const EDITABLE: &str = "users visitors access_policies door_groups";
+/// The groups that Access makes of the doors that a visitor is given. They outlive the visitor.
+const PRIVATE_GROUPS: &str = "visitor-groups";
 
 /// A failure that comes with a 200, so that only its `code` tells.
 fn quiet_failure(code: &str) -> Refusal {
@@ -51,7 +53,12 @@ pub fn answer(site: &mut Site, token: &str, request: &Request, path: &[&str]) ->
         (method @ ("GET" | "PUT"), ["doors", "settings", "emergency"]) => {
             emergency(site, (method == "PUT").then_some(body))?
         }
-        ("GET", ["door_groups"]) => site.all("door_groups").collect(),
+        ("GET", ["door_groups"]) => site.all("door_groups").filter(|group| group["type"] != "building").collect(),
+        ("GET", ["door_groups", "topology"]) => site.all("door_groups").map(|group| topology(site, &group)).collect(),
+        ("GET", ["door_groups", id]) => {
+            let group = site.by_id("door_groups", id).or_else(|| site.by_id(PRIVATE_GROUPS, id));
+            group.ok_or(quiet_failure("CODE_SYSTEM_ERROR"))?
+        }
         // An array of arrays, one for each door.
         ("GET", ["devices"]) => Vec::from_iter(site.all("devices"))
             .chunk_by(|one, next| one["location_id"] == next["location_id"])
@@ -70,14 +77,18 @@ pub fn answer(site: &mut Site, token: &str, request: &Request, path: &[&str]) ->
         ("POST", ["system", "logs"]) => return logs(site, request),
         (method, [name, id @ ..]) if let Some(collection) = editable(name) => match (method, id) {
             ("GET", []) => {
-                let (rows, pagination) =
-                    page(request, site.all(name).map(|row| expanded(site, request, row)).collect())?;
-                return Ok(Reply::json(success(rows.into()).with(json!({"pagination": pagination}))));
+                let (rows, pagination) = page(request, site.all(name).collect())?;
+                let rows = rows.into_iter().map(|row| listed(site, request, name, row)).collect();
+                return Ok(Reply::json(success(rows).with(json!({"pagination": pagination}))));
             }
-            ("GET", [id]) => expanded(site, request, existing(site, name, id)?),
+            ("GET", [id]) => {
+                let object = existing(site, name, id)?;
+                shown(site, request, name, object)
+            }
             ("POST", []) => {
                 check(site, collection.required, &[], body)?;
-                write(site, collection, site.fresh_ids(name).with(collection.default_values()), body)?
+                let created = write(site, collection, site.fresh_ids(name).with(collection.default_values()), body)?;
+                shown(site, request, name, created)
             }
             ("PUT", [id]) => write(site, collection, existing(site, name, id)?, body).map(|_| Value::Null)?,
             ("DELETE", [id]) => delete(site, request, name, id)?,
@@ -155,11 +166,66 @@ fn policies_of(site: &Site, user: &Value) -> Value {
     user.list("access_policy_ids").iter().filter_map(|id| site.get("access_policies", id.as_str()?)).collect()
 }
 
-fn expanded(site: &Site, request: &Request, mut row: Value) -> Value {
-    if row.has("access_policy_ids") && request.query_all("expand[]").iter().any(|part| part == "access_policy") {
-        row["access_policies"] = policies_of(site, &row);
+/// A group with its doors by floor. Only the building says what type it is.
+fn topology(site: &Site, group: &Value) -> Value {
+    let doors = group.list("resources").iter().filter_map(|door| site.by_id("doors", door.id()));
+    let doors: Vec<_> = doors.collect();
+    let floors = doors.chunk_by(|one, next| one["floor_id"] == next["floor_id"]).map(|doors| {
+        let resources: Value = doors.iter().map(|door| door.pick("id name type is_bind_hub")).collect();
+        json!({"id": doors[0]["floor_id"], "name": doors[0]["floor_id"], "type": "floor", "resources": resources})
+    });
+    let members = if group["type"] == "building" { "id name type" } else { "id name" };
+    group.pick(members).with(json!({"resource_topologies": Value::from_iter(floors)}))
+}
+
+fn expands(request: &Request, part: &str) -> bool {
+    request.query_all("expand[]").iter().any(|asked| asked == part)
+}
+
+fn shown(site: &mut Site, request: &Request, collection: &str, mut object: Value) -> Value {
+    if collection == "visitors" {
+        return shown_visitor(site, object);
+    }
+    if object.has("access_policy_ids") && expands(request, "access_policy") {
+        object["access_policies"] = policies_of(site, &object);
+    }
+    object
+}
+
+/// A list of visitors leaves out the parts that were not asked for.
+fn listed(site: &mut Site, request: &Request, collection: &str, object: Value) -> Value {
+    let mut row = shown(site, request, collection, object);
+    for (part, member) in [("resource", "resources"), ("schedule", "schedule"), ("pin_code", "pin_code")] {
+        if collection == "visitors" && !expands(request, part) {
+            row.unset(member);
+        }
     }
     row
+}
+
+/// A visitor is stored as it was sent, so that two consoles can be compared, and reads back in another form: its doors
+/// as one private group, and its weekly hours inside a schedule.
+fn shown_visitor(site: &mut Site, mut visitor: Value) -> Value {
+    let private_name = "visitor-1700000000000";
+    let (doors, groups): (Vec<_>, Vec<_>) =
+        visitor.list("resources").iter().cloned().partition(|resource| resource["type"] == "door");
+
+    let mut groups: Vec<_> = groups.iter().filter_map(|group| site.by_id("door_groups", group.id())).collect();
+    if !doors.is_empty() {
+        let id = format!("group-of-{}", visitor.id());
+        let private = json!({"id": id, "name": private_name, "type": "access", "resources": doors});
+        site.put(PRIVATE_GROUPS, &private);
+        groups.push(private);
+    }
+    visitor["resources"] =
+        groups.iter().map(|group| group.pick("id name").with(json!({"type": "door_group"}))).collect();
+
+    let schedule = json!({
+        "id": format!("schedule-of-{}", visitor.id()), "name": private_name, "is_default": false, "type": "access",
+        "weekly": visitor["week_schedule"],
+    });
+    visitor.unset("week_schedule");
+    visitor.with(json!({"schedule_id": schedule["id"], "schedule": schedule}))
 }
 
 fn write(site: &mut Site, collection: &Collection, object: Value, body: &Value) -> Answer<Value> {
@@ -212,5 +278,6 @@ fn logs(site: &Site, request: &Request) -> Answer {
     let (rows, pagination) = page(request, rows)?;
     let hit = |row: &Value| json!({"@timestamp": iso_time(seconds(row)), "_id": row.id(), "_source": row.pick("actor event authentication target"), "tag": "access"});
     let hits: Value = rows.iter().map(hit).collect();
-    Ok(Reply::json(success(json!({"hits": hits})).with(json!({"pagination": pagination}))))
+    // Unlike the other lists, the log has no `pagination`.
+    Ok(Reply::json(success(json!({"hits": hits, "total": pagination["total"]}))))
 }

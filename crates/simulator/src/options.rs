@@ -46,6 +46,8 @@ pub struct Options {
     pub uuid_ids: bool,
     /// Serve `stat/event` and the alarm routes instead of the system log.
     pub old_events: bool,
+    /// Behave as Protect 6.1, whose official API shows no device's MAC or model.
+    pub old_protect: bool,
     /// How long a device read goes on showing the state before a write.
     pub read_lag: Duration,
     /// Added to every request.
@@ -69,6 +71,7 @@ impl Default for Options {
             sites: 1,
             uuid_ids: false,
             old_events: false,
+            old_protect: false,
             read_lag: Duration::ZERO,
             latency: Duration::ZERO,
             port: 0,

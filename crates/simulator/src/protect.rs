@@ -10,6 +10,7 @@ use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request};
 
 const VERSION: &str = "7.3.70";
+const OLD_VERSION: &str = "6.1.79";
 
 /// For each collection, the fields that the official API lets one patch, and those that it only shows.
 const OFFICIAL: [(&str, &str, &str); 5] = [
@@ -68,8 +69,10 @@ pub fn private(site: &mut Site, user_id: &str, request: &Request, path: &[&str])
 
 pub fn official(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
     let method = request.method.as_str();
+    let is_old = site.options.old_protect;
+    let version = if is_old { OLD_VERSION } else { VERSION };
     match (method, path) {
-        ("GET", ["meta", "info"]) => return Ok(Reply::json(json!({"applicationVersion": VERSION}))),
+        ("GET", ["meta", "info"]) => return Ok(Reply::json(json!({"applicationVersion": version}))),
         ("GET", ["cameras", id, "snapshot"]) => {
             let full_hd = connected_camera(site, id)?["featureFlags"].flag("supportFullHdSnapshot");
             let too_fine = !full_hd && request.query("highQuality").is_some_and(|asked| asked == "true");
@@ -89,9 +92,15 @@ pub fn official(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
     }
     let served = |name: &str| path.first() == Some(&if name == "nvr" { "nvrs" } else { name });
     let &(name, patchable, shown) = OFFICIAL.iter().find(|(name, ..)| served(name)).ok_or_else(not_found)?;
+    // The MAC came with 6.2, and a camera's model with 7.2.
+    let hardware = match name {
+        _ if is_old => "",
+        "cameras" => "mac type",
+        _ => "mac",
+    };
     let view = |mut device: Value| {
         device["isLightForceEnabled"] = device["lightOnSettings"]["isLedForceOn"].clone();
-        device.pick(&format!("id modelKey mac state {patchable} {shown}"))
+        device.pick(&format!("id modelKey state {hardware} {patchable} {shown}"))
     };
     Ok(Reply::json(match (method, path) {
         ("GET", ["nvrs"]) => view(nvr(site)?),
@@ -103,6 +112,9 @@ pub fn official(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
                 return Err(
                     Refusal::bad("AJV_PARSE_ERROR").saying(format!("must NOT have additional property {field}"))
                 );
+            }
+            if body["micVolume"] == 0 {
+                return Err(Refusal::bad("AJV_PARSE_ERROR").saying("micVolume must be >= 1".to_owned()));
             }
             if let Some(forced) = body.get("isLightForceEnabled") {
                 body["lightOnSettings"] = json!({"isLedForceOn": forced});

@@ -94,6 +94,15 @@ pub(super) fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> 
         }
         _ => {}
     }
+    if edit.touches(&["micVolume"]) && planner.site.has(Needs::ApiKey) {
+        // The official API takes 1 to 100.
+        if camera.has("micVolume", 0) {
+            planner.site.require(Needs::Password, "a `micVolume` of 0")?;
+        }
+        if edit.before.is_some_and(|before| before.has("micVolume", 0)) {
+            planner.warn(format!("{name} is muted now. Undo can mute it again only with a password login."));
+        }
+    }
     if edit.touches(&["useGlobal"]) && camera.has("useGlobal", false) {
         planner.warn(format!("{name} stops following the console's global recording settings."));
     }

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::access;
 use crate::{Result, Site};
 
-const READ_AT_ONCE: usize = 8;
 const ID_START: &str = "lock-rule:";
 
 fn route(request: fn(Api, &str) -> Request, rule_id: &str) -> Request {
@@ -34,7 +33,7 @@ pub(super) async fn read_all(site: &Site) -> Result<Vec<Object>> {
     let doors = access::read_all(site, Kind::Door, "doors").await?;
     let wired = doors.iter().filter(|door| door.has("is_bind_hub", true));
     let reads: Vec<_> = wired.map(|door| lock_rule(site, door)).collect();
-    stream::iter(reads).buffered(READ_AT_ONCE).try_collect().await
+    stream::iter(reads).buffered(access::READ_AT_ONCE).try_collect().await
 }
 
 pub(super) fn write(rule: &Object) -> Request {

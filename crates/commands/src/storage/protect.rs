@@ -55,10 +55,17 @@ impl Site {
             .map(|field| field.name)
             .collect::<Vec<_>>()
             .join(", ");
-        if !names.is_empty() {
-            let other = if self.has(Needs::Password) { "an API key" } else { "a password login" };
-            answer["note"] = format!("Only {other} shows these, so they are null: {names}.").into();
+        if names.is_empty() {
+            return;
         }
+
+        let other = if self.has(Needs::Password) { "an API key" } else { "a password login" };
+        let mut note = format!("Only {other} shows these, so they are null: {names}.");
+        let device = answer.pointer("/items/0").unwrap_or(answer);
+        if device.get("mac").is_some_and(Value::is_null) {
+            note += " Protect before 6.2 shows an API key no `mac` either, so name a device by its id or name.";
+        }
+        answer["note"] = note.into();
     }
 }
 
@@ -71,6 +78,13 @@ pub(super) fn object(site: &Site, kind: Kind, mut raw: Value) -> Object {
         }
         _ => {}
     }
+    // The official API shows no MAC before Protect 6.2. The id then serves as the key, which holds on this console
+    // alone. It does not read as a MAC, so answers still show `mac` as null.
+    if raw["mac"].is_null() {
+        let id = raw["id"].clone();
+        put(&mut raw, "mac", Some(id));
+    }
+
     // A snapshot must hold nothing that the same credential could not restore.
     let unserved = kind.spec().fields.iter().filter(|field| !site.serves(field));
     unserved.for_each(|field| put(&mut raw, field.source, None));

@@ -118,7 +118,7 @@ pub async fn read_again(site: &Site, object: &Object) -> Result<Option<Arc<Objec
         Storage::Protect(path) => {
             by_id(Request::get(site.protect(), path)).await.map(|raw| protect::object(&site, kind, raw))
         }
-        Storage::Access(path) => by_id(access::get(kind, path)).await.map(|raw| access::object(kind, raw)),
+        Storage::Access(path) => access::read_one(&site, kind, path, &object.id).await,
         Storage::LockRules => lock_rules::lock_rule(&site, object).await,
         Storage::Devices | Storage::Clients | Storage::PolicyOrder => {
             return site.by_identity(&object.identity()).await;

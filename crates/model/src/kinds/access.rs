@@ -11,6 +11,17 @@ const DOORS: F = F::new("door_ids", Ty::List(&Ty::Ref(Kind::Door))).brief();
 const DOOR_GROUPS: F = F::new("door_group_ids", Ty::List(&Ty::Ref(Kind::DoorGroup))).brief();
 const PIN: F = F::new("pin_code", Ty::Secret).hashed().brief();
 
+const HOURS: Ty = Ty::List(&Ty::Object(&[F::text("start_time"), F::text("end_time")]));
+const WEEK: Ty = Ty::Object(&[
+    F::new("sunday", HOURS),
+    F::new("monday", HOURS),
+    F::new("tuesday", HOURS),
+    F::new("wednesday", HOURS),
+    F::new("thursday", HOURS),
+    F::new("friday", HOURS),
+    F::new("saturday", HOURS),
+]);
+
 const fn listed(label: &'static str, path: &'static str, id_argument: &'static str) -> KindSpec {
     KindSpec {
         module: Module::Access,
@@ -104,6 +115,8 @@ pub static VISITOR: KindSpec = KindSpec {
         F::new("last_name", Ty::Text(128)).required(),
         F::new("start_time", Ty::Time).required().brief().about("Such as 2027-01-02T09:00:00+01:00"),
         F::new("end_time", Ty::Time).required().brief(),
+        // The hours of a recurring visit. A visitor without them may come at any time from start to end.
+        F::new("week_schedule", WEEK).absent("null").implied().brief(),
         DOORS,
         DOOR_GROUPS,
         PIN.own_route("pin_codes").about("Digits for the keypad; never shown again or logged"),

@@ -13,6 +13,7 @@ const PERCENT: Ty = Ty::Int(0, 100);
 const WORDS: Ty = Ty::List(&Ty::Text(64));
 const CAMERA_REF: Ty = Ty::Ref(Kind::Camera);
 const RECORDING_MODE: Ty = Ty::Choice(&["always", "never", "detections", "schedule", "adaptive"]);
+const NIGHT_VISION: &[&str] = &["auto", "on", "off", "autoFilterOnly", "custom", "customFilterOnly", "manual"];
 const DAY_MS: i64 = 86_400_000;
 
 const ZONE: Ty = Ty::Keyed(&[
@@ -45,7 +46,8 @@ pub static CAMERA: KindSpec = device(
         MAC,
         NAME,
         STATE,
-        MODEL,
+        // The official API has it from Protect 7.2.84.
+        F::text("type").read_only().brief(),
         HOST,
         FIRMWARE,
         F::flag("isRecording").read_only().brief().needs_password(),
@@ -70,7 +72,7 @@ pub static CAMERA: KindSpec = device(
         F::flag("osdSettings.isDebugEnabled"),
         F::new("videoMode", Ty::Text(64)).absent("default"),
         F::choice("hdrType", &["auto", "on", "off"]).needs_api_key(),
-        F::choice("ispSettings.irLedMode", &["auto", "on", "off", "autoFilterOnly", "custom"]).needs_password(),
+        F::choice("ispSettings.irLedMode", NIGHT_VISION).needs_password(),
         F::new("motionZones", ZONE).needs_password(),
         F::new("privacyZones", ZONE).needs_password(),
         F::new("featureFlags.smartDetectTypes", WORDS).read_only(),

@@ -80,7 +80,8 @@ impl<'a> Matching<'a> {
         if kind.spec().storage == Storage::None {
             return Ok(vec![self.site.subject()]);
         }
-        if !kind.is_keyed_by_mac() {
+        // Protect can only list its devices, and does not show every credential their MACs.
+        if !kind.is_keyed_by_mac() || kind.spec().module == model::Module::Protect {
             return Ok(self.site.all(kind).await?.iter().filter(|object| !object.is_generated()).cloned().collect());
         }
         let keys: BTreeSet<_> = threads.iter().map(|thread| &self.story.threads[*thread].identity().key).collect();

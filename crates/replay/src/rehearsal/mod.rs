@@ -178,10 +178,14 @@ impl<'a> Rehearsal<'a> {
             }
         } else if !matches!(self.standings[needed], Standing::Lost) {
             let key = printable(&thread.identities[0].key);
-            let remedy = match is_optional {
+            let mut remedy = match is_optional {
                 true => "A restore cannot create it. Add it on the controller; --skip-missing passes over it.".into(),
                 false => format!("--map '{key}=NEW' puts another in its place; --skip-missing passes over it."),
             };
+            if thread.kind.spec().module == model::Module::Protect {
+                remedy +=
+                    " Another console's devices are matched by MAC, which Protect before 6.2 hides from an API key.";
+            }
             self.problems.push(call.problem(
                 Cause::Missing,
                 format!("the target has no {}.", thread.subject()),

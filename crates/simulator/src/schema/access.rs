@@ -6,6 +6,8 @@ use super::{Api, Collection};
 
 const TIME: Rule = Int(0, u32::MAX as i64);
 const RESOURCES: Rule = List(&Object("id type", &[("type", OneOf("door door_group"))]));
+const HOURS: Rule = List(&Object("start_time end_time", &[("start_time end_time", Text(8, 8))]));
+const WEEK: Rule = Object("", &[("sunday monday tuesday wednesday thursday friday saturday", HOURS)]);
 
 const fn access(name: &'static str, key: &'static str, fields: Fields) -> Collection {
     Collection::new(name, Api::Access, key, fields)
@@ -24,6 +26,7 @@ const VISITOR: Fields = &[
     ("visit_reason", OneOf("Interview Business Cooperation Others")),
     ("email mobile_phone visitor_company remarks", TEXT),
     ("resources", RESOURCES),
+    ("week_schedule", Nullable(&WEEK)),
 ];
 
 pub const COLLECTIONS: &[Collection] = &[

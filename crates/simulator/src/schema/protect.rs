@@ -23,7 +23,7 @@ const CAMERA: Fields = &[
     ("smartDetectSettings", Object("", &[("objectTypes audioTypes", List(&TEXT))])),
     ("ledSettings", Object("", &[("isEnabled welcomeLed floodLed", Bool)])),
     ("osdSettings", Object("", &[("isNameEnabled isDateEnabled isLogoEnabled isDebugEnabled", Bool)])),
-    ("ispSettings", Object("", &[("irLedMode", OneOf("auto on off autoFilterOnly custom"))])),
+    ("ispSettings", Object("", &[("irLedMode", OneOf("auto on off autoFilterOnly custom customFilterOnly manual"))])),
     ("lcdMessage", Nullable(&Object("", &[]))),
 ];
 
