@@ -83,6 +83,18 @@ fn a_plan_that_changes_while_the_person_decides_is_not_applied() {
 }
 
 #[test]
+fn a_passphrase_set_elsewhere_while_the_person_decides_is_not_overwritten() {
+    let console = console();
+    let update = json!({"wlan_id": "Home", "updates": {"x_passphrase": "hush-hush"}, "confirm": true});
+    let answer = call_and_reply(&asking_client(&home(&console)), "unifi_update_wlan", update, |_| {
+        console.edit("wlanconf", "Home", json!({"x_passphrase": "set-elsewhere"}));
+        json!({"result": yes()})
+    });
+    assert_eq!(answer["denied_by"], "approval");
+    assert!(console.writes().is_empty());
+}
+
+#[test]
 fn a_client_that_cannot_ask_gets_a_logged_preview() {
     let console = console();
     let home = home(&console);

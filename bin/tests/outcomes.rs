@@ -73,7 +73,7 @@ fn a_refused_adoption_may_have_worked() {
 }
 
 #[test]
-fn an_acknowledged_but_ignored_write_has_failed() {
+fn an_acknowledged_but_ignored_write_has_failed_unless_hardware_may_yet_show_it() {
     let console = console();
     let client = Home::new(&console).serve();
     console.inject(Fault::on_write(1).always().does(Effect::Ignore));
@@ -81,12 +81,9 @@ fn an_acknowledged_but_ignored_write_has_failed() {
     let calls =
         [("unifi_rename_device", rename("Attic AP")), ("unifi_create_vlan", lab()), ("unifi_delete_route", delete)];
     let answers = client.call_all(calls);
-    answers.iter().for_each(|answer| assert_eq!(answer["outcome"], "failed", "{answer}"));
-    assert!(
-        answers[0]["error"].as_str().unwrap().contains("did not store it: `name` is 'Office AP'"),
-        "{}",
-        answers[0]
-    );
+    let outcomes: Vec<_> = answers.iter().map(|answer| &answer["outcome"]).collect();
+    assert_eq!(outcomes, ["unknown", "failed", "failed"], "{answers:?}");
+    assert!(answers[0]["error"].as_str().unwrap().contains("so far `name` is 'Office AP'"), "{}", answers[0]);
     assert_eq!(console.writes().len(), 3);
 }
 
@@ -112,6 +109,13 @@ fn a_write_without_a_usable_answer_is_sent_once_and_judged_by_reading() {
         (Effect::DropAfter, "applied"),
         (Effect::HangAfter, "applied"),
         (Effect::ApplyThenStatus(502), "applied"),
+        (Effect::ApplyThenStatus(401), "applied"),
+        (Effect::ApplyThenStatus(408), "applied"),
+        (Effect::ApplyThenStatus(429), "applied"),
+        (Effect::Status(401), "failed"),
+        (Effect::Status(429), "failed"),
+        (Effect::Html(403), "failed"),
+        (Effect::Status(408), "unknown"),
         (Effect::DropBefore, "unknown"),
         (Effect::HangBefore, "unknown"),
         (Effect::Status(500), "unknown"),
@@ -263,4 +267,60 @@ fn voucher_codes_are_shown_once_and_never_logged() {
         assert_eq!(console.object("voucher", voucher["id"].as_str().unwrap()).unwrap()["code"], code);
         assert!(!listed.contains(code) && !home.log_text().contains(code));
     }
+}
+
+/// Sends a write, and spoils every read of the paths that hold `path` once it has arrived.
+fn write_then_empty_lists(effect: Effect, path: &str, tool: &str, arguments: Value) -> Value {
+    let console = console();
+    let client = Home::new(&console).env("UNIFI_TIMEOUT", "2").serve();
+    console.inject(Fault::on_write(1).does(effect));
+    let pending = client.start(tool, confirmed(arguments));
+    wait_until("the write arrives", || !console.writes().is_empty());
+
+    let empty = json!({"meta": {"rc": "ok"}, "data": []}).to_string();
+    console.inject(Fault::on_path("GET", path).always().does(Effect::Body(empty)));
+    let answer = pending.answer();
+    assert_eq!(console.writes().len(), 1);
+    answer
+}
+
+#[test]
+fn empty_lists_do_not_prove_an_unanswered_delete() {
+    // The route is the only one of its kind; the forward has another beside it.
+    for (path, tool, arguments) in [
+        ("rest/", "unifi_delete_route", json!({"route_id": "Workshop"})),
+        ("rest/portforward", "unifi_delete_port_forward", json!({"forward_id": "Media Server"})),
+    ] {
+        let answer = write_then_empty_lists(Effect::HangBefore, path, tool, arguments);
+        assert_eq!(answer["outcome"], "unknown", "{answer}");
+    }
+}
+
+#[test]
+fn a_delete_that_gets_a_502_from_a_restarting_controller_is_unknown() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    let list = |rows: Vec<Value>| Effect::Body(json!({"meta": {"rc": "ok"}, "data": rows}).to_string());
+    console.inject(Fault::on_write(1).does(Effect::Status(502)));
+    console.inject(Fault::on_path("GET", "rest/routing").does(list(console.objects("routing"))));
+    console.inject(Fault::on_path("GET", "rest/").always().does(list(Vec::new())));
+
+    let answer = client.call("unifi_delete_route", confirmed(json!({"route_id": "Workshop"})));
+    assert_eq!(answer["outcome"], "unknown", "{answer}");
+    assert!(console.object("routing", "Workshop").is_some());
+}
+
+#[test]
+fn empty_lists_do_not_disprove_an_acknowledged_create() {
+    let data =
+        &write_then_empty_lists(Effect::Delay(Duration::from_secs(1)), "rest/", "unifi_create_vlan", lab())["data"];
+    assert_eq!((&data["outcome"], &data["verified"]), (&json!("applied"), &json!(false)), "{data}");
+}
+
+#[test]
+fn the_last_of_a_kind_can_be_seen_deleted_after_a_502() {
+    let console = console();
+    console.inject(Fault::on_write(1).does(Effect::ApplyThenStatus(502)));
+    let data = Home::new(&console).serve().apply("unifi_delete_route", json!({"route_id": "Workshop"}));
+    assert_eq!((&data["verified"], console.objects("routing").len()), (&json!(true), 0));
 }

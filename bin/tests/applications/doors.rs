@@ -65,8 +65,10 @@ fn an_unlock_is_never_sent_again() {
         (Effect::DropBefore, "unknown"),
         (Effect::DropAfter, "unknown"),
         (Effect::ApplyThenStatus(503), "unknown"),
-        (Effect::Status(401), "failed"),
-        (Effect::Status(429), "failed"),
+        (Effect::ApplyThenStatus(429), "unknown"),
+        (Effect::Status(401), "unknown"),
+        (Effect::Status(429), "unknown"),
+        (Effect::Refuse, "failed"),
     ] {
         console.clear_requests();
         console.inject(Fault::on_write(1).does(effect));

@@ -2,6 +2,7 @@
 
 mod canonical;
 mod chain;
+mod fingerprint;
 mod query;
 mod read;
 mod record;
@@ -12,9 +13,10 @@ mod words;
 mod write;
 
 pub use chain::{Chain, Integrity};
+pub use fingerprint::Fingerprinter;
 pub use query::{Filter, FindError, KindFilter, Query, SearchArguments, short_id};
 pub use read::{Entry, Flaw, Input, MAX_RECORD_BYTES, PassedOver, Place, ReadError, Reader};
-pub use record::{Approval, Record, ResultKind, ResultShape, Source, Stage, VERSION};
+pub use record::{Approval, Fingerprint, Fingerprints, Record, ResultKind, ResultShape, Side, Source, Stage, VERSION};
 pub use scrub::Scrubber;
 pub use seal::{UnsealError, unseal};
 pub use verify::{ChainSummary, Finding, Problem, Verdict, VerifyOptions};

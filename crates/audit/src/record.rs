@@ -46,7 +46,33 @@ pub enum Approval {
     Declined,
 }
 
-/// The log fills in `v`, `chain`, `seq`, `ts`, `keyed`, `sealed`, `prev` and `hash`.
+/// A change's old values or its new ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// What stands for one scrubbed value of a change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    /// The index in `changes`.
+    pub change: usize,
+    pub side: Side,
+    pub path: String,
+    pub hash: String,
+}
+
+/// What [`crate::Fingerprinter`] compares a live secret with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fingerprints {
+    /// Tells a key that was lost from a secret that has changed.
+    pub key_id: String,
+    pub values: Vec<Fingerprint>,
+}
+
+/// The log fills in `v`, `chain`, `seq`, `ts`, `fingerprints`, `keyed`, `sealed`, `prev` and `hash`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
@@ -104,6 +130,8 @@ pub struct Record {
     /// What the call asked for besides its changes, which overrules an earlier preview.
     #[serde(skip_serializing_if = "Kept::is_empty")]
     pub kept: Kept,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprints: Option<Fingerprints>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub keyed: bool,
     /// The scrubbed secrets, encrypted under the audit key.

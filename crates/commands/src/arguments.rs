@@ -1,11 +1,11 @@
 //! Tool arguments: their schemas, and reading what models really send.
 
-use model::{SCRUBBED, nearest, printable};
+use model::{nearest, printable};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Result, Tool, tool::Row};
+use crate::{Error, Result, tool::Row};
 
 /// A JSON object: a call's arguments, or a schema.
 pub(crate) type Members = Map<String, Value>;
@@ -229,19 +229,4 @@ fn conform_value(property: &Value, value: &mut Value) -> Result<(), String> {
         ("object", _) => Err("must be an object.".into()),
         _ => Err(format!("must be a {wanted}.")),
     }
-}
-
-/// What may be logged of arguments that did not parse: any value that we cannot place may be a misnamed secret.
-pub fn loggable(tool: Option<&Tool>, arguments: &Members) -> Value {
-    let names =
-        |members: &Members| members.keys().map(|name| (name.clone(), Value::from(SCRUBBED))).collect::<Members>();
-    let shown = |name: &str, value: &Value| {
-        let wanted = tool.and_then(|tool| tool.schema()["properties"][name]["type"].as_str());
-        match (wanted, value) {
-            (Some("object"), Value::Object(members)) => names(members).into(),
-            (None | Some("object" | "array"), _) | (_, Value::Array(_) | Value::Object(_)) => SCRUBBED.into(),
-            _ => value.clone(),
-        }
-    };
-    Value::Object(arguments.iter().map(|(name, value)| (name.clone(), shown(name, value))).collect())
 }

@@ -5,6 +5,7 @@
 mod arguments;
 mod data;
 mod error;
+mod malformed;
 mod plan;
 mod planner;
 mod previews;
@@ -17,9 +18,10 @@ mod table;
 mod tool;
 mod tools;
 
-pub use arguments::{Options, loggable};
+pub use arguments::Options;
 pub use data::{Data, Image};
 pub use error::{Error, Result};
+pub use malformed::loggable;
 pub use plan::{Plan, Step};
 pub use planner::{Planner, references};
 pub use previews::Previews;

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use audit::{Fingerprinter, LogError, Scrubber};
 use model::{Change, Fields, Identities, Kept, Object, Op, replace_ids};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -51,18 +52,25 @@ impl Plan {
 
     /// The same for a preview and its apply, unless what would be done has changed.
     ///
-    /// Ids give way to names, since a preview holds placeholders where the apply has real ids.
-    pub fn digest(&self, target: &str) -> String {
+    /// Ids give way to names, since a preview holds placeholders where the apply has real ids. The digest goes into the
+    /// log, so that of a plan with a secret is keyed: otherwise a reader could test guesses against it.
+    pub fn digest(&self, target: &str, fingerprinter: &Fingerprinter) -> Result<String, LogError> {
         let names: HashMap<_, _> = self.refs.iter().map(|(id, identity)| (id.clone(), identity.key.clone())).collect();
-        let mut hash = Sha256::new_with_prefix(target);
+        let mut text = target.to_owned();
         for change in self.changes() {
             let within = self.refs.get(&change.id).map(|identity| &identity.within);
-            let (before, after) = (shown(change, &change.before), shown(change, &change.after));
-            let mut portable = json!([change.op, change.kind, change.key, within, change.action, before, after]);
+            let mut portable =
+                json!([change.op, change.kind, change.key, within, change.action, change.before, change.after]);
             replace_ids(&mut portable, &names);
-            hash.update(portable.to_string());
+            text.push_str(&portable.to_string());
         }
-        hex::encode(&hash.finalize()[..8])
+
+        let hash = if self.changes().any(holds_secret) {
+            fingerprinter.hash_plan(&text)?
+        } else {
+            Sha256::digest(text).into()
+        };
+        Ok(hex::encode(&hash[..8]))
     }
 
     /// A different label for each step: its name in a composite, else its kind.
@@ -122,6 +130,13 @@ impl Step {
         }
         entry.into()
     }
+}
+
+/// Whether any of a change's values is secret, by its type, its name or its form.
+fn holds_secret(change: &Change) -> bool {
+    let mut hidden = json!([change.key, shown(change, &change.before), shown(change, &change.after)]);
+    Scrubber::default().scrub(&mut hidden);
+    hidden != json!([change.key, change.before, change.after])
 }
 
 /// The values with their secrets hidden.

@@ -99,7 +99,7 @@ impl Connection {
         loop {
             let turn = self.turn(request).await;
             let result = self.attempt(request, pass).await;
-            let is_limited = matches!(&result, Err(WriteError::Refused(error)) if error.status() == Some(429));
+            let is_limited = matches!(&result, Err(WriteError::TurnedAway(error)) if error.status() == Some(429));
             if !is_limited || turn.is_none() || waits == PROTECT_WAITS {
                 return result;
             }
@@ -121,12 +121,19 @@ impl Connection {
         if let Pass::Session(session) = pass {
             session.absorb(&response);
         }
-        Reply::judge(response, request, endpoint.credential.secret()).map_err(|error| match (&error, error.status()) {
-            (Error::Refused(_), Some(..500)) | (_, Some(400..500)) if !is_inconclusive(&error) => {
-                WriteError::Refused(error)
-            }
-            _ => WriteError::Unknown(error),
-        })
+        Reply::judge(response, request, endpoint.credential.secret()).map_err(classify)
+    }
+}
+
+/// What an error that came in answer to a request says about whether the request took effect.
+fn classify(error: Error) -> WriteError {
+    match (&error, error.status()) {
+        _ if is_inconclusive(&error) => WriteError::Unknown(error),
+        // The proxy stopped waiting, but the application may still be at work. 499 is nginx's own code.
+        (_, Some(408 | 499)) => WriteError::Unknown(error),
+        (_, Some(401 | 429)) | (Error::WebPage(400..500), _) => WriteError::TurnedAway(error),
+        (Error::Refused(_), Some(..500)) => WriteError::Refused(error),
+        _ => WriteError::Unknown(error),
     }
 }
 
@@ -137,7 +144,7 @@ fn is_inconclusive(error: &Error) -> bool {
 
 /// An unknown site is also a 401, and a stale CSRF token is a 403 with no code.
 fn looks_expired(request: &Request, result: &Result<Reply, WriteError>) -> bool {
-    let Err(WriteError::Refused(error)) = result else { return false };
+    let Err(WriteError::Refused(error) | WriteError::TurnedAway(error)) = result else { return false };
     match (error.code(), error.status()) {
         (Some("NoSiteContext"), _) => false,
         (Some("LoginRequired"), _) | (_, Some(401)) => true,

@@ -175,7 +175,10 @@ pub enum WriteError {
     /// The controller said no.
     #[error(transparent)]
     Refused(Error),
-    /// It was sent, and the answer was missing, unreadable or a 5xx.
+    /// A 401, a 429, or a 4xx web page. Nothing more will come of it, but a proxy may have passed it on first.
+    #[error(transparent)]
+    TurnedAway(Error),
+    /// It was sent, and the answer was missing, unreadable, a 5xx, or a proxy's timeout.
     #[error(transparent)]
     Unknown(Error),
 }
@@ -183,7 +186,7 @@ pub enum WriteError {
 impl WriteError {
     pub fn into_error(self) -> Error {
         match self {
-            Self::NotSent(error) | Self::Refused(error) | Self::Unknown(error) => error,
+            Self::NotSent(error) | Self::Refused(error) | Self::TurnedAway(error) | Self::Unknown(error) => error,
         }
     }
 }

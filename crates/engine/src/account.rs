@@ -69,6 +69,8 @@ pub(crate) struct Account {
     pub previews: Previews,
     /// The objects that the call looked at or changed.
     pub ids: Vec<String>,
+    /// Warnings found before planning, which the plan takes over.
+    pub warnings: Vec<String>,
     operation: String,
     reader: Option<Reader>,
     has_intent: bool,
@@ -86,7 +88,17 @@ impl Account {
         let id = uuid::Uuid::now_v7().to_string();
         let record = Record { id, session, client_id, tool: clipped(tool), args: json!({}), ..Record::default() };
         let (scrubber, operation, started) = (Scrubber::default(), "run the call".into(), Instant::now());
-        Self { record, scrubber, previews, ids: Vec::new(), operation, reader: None, has_intent: false, started }
+        Self {
+            record,
+            scrubber,
+            previews,
+            ids: Vec::new(),
+            warnings: Vec::new(),
+            operation,
+            reader: None,
+            has_intent: false,
+            started,
+        }
     }
 
     pub fn name_tool(&mut self, tool: &Tool) {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, panic::AssertUnwindSafe, sync::Arc};
 
-use audit::Log;
+use audit::{Fingerprinter, Log};
 use commands::{Site, TOOLS, Tool};
 use futures::{FutureExt, future::BoxFuture};
 use model::{Change, DeniedBy};
@@ -46,6 +46,11 @@ impl Engine {
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    /// Compares live secrets with those that this log's records scrubbed.
+    pub fn fingerprinter(&self) -> &Fingerprinter {
+        self.0.log.fingerprinter()
     }
 
     /// What `tools/list` shows this caller.

@@ -2,10 +2,12 @@
 
 mod account;
 mod call;
+mod changed_secrets;
 mod engine;
 mod executor;
 mod fit;
 mod gates;
+mod late_writes;
 mod locks;
 mod own_tools;
 mod pipeline;
@@ -19,6 +21,7 @@ mod writes;
 pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
 pub use commands::{Effect, TOOLS, Tool};
 pub use engine::Engine;
+pub use late_writes::wait_for_late_writes;
 pub use pipeline::MAX_ARGUMENT_BYTES;
 pub use scopes::Scopes;
 pub use settings::{

@@ -65,7 +65,7 @@ fn parse(tool: &'static Tool, mut arguments: Map<String, Value>, account: &mut A
     let arguments = Value::Object(arguments);
     account.scrubber.learn(&arguments);
     account.record.args = match (&command, arguments) {
-        (Err(_), Value::Object(arguments)) => loggable(Some(tool), &arguments),
+        (Err(_), Value::Object(arguments)) => loggable(Some(tool), &arguments, &mut account.scrubber),
         (_, arguments) => arguments,
     };
     Parsed { tool, options, command: command.map_err(Stop::from) }
@@ -75,7 +75,7 @@ fn parse(tool: &'static Tool, mut arguments: Map<String, Value>, account: &mut A
 fn parse_call(name: &str, arguments: Value, account: &mut Account) -> Result<Parsed, Stop> {
     let (tool, arguments) = (Tool::named(name), members(arguments));
     if let (Err(_), Ok(arguments)) = (&tool, &arguments) {
-        account.record.args = loggable(None, arguments);
+        account.record.args = loggable(None, arguments, &mut account.scrubber);
     }
     let tool = tool?;
     account.name_tool(tool);
@@ -104,7 +104,14 @@ impl Core {
         if let Ok(console) = console.as_ref()
             && (tool.module.is_some() || tool.writes())
         {
-            account.name_target(console, site);
+            // A malformed call's site is never looked up, so it is only text, which may repeat a secret.
+            let site = match site {
+                Some(name) if command.is_err() && name != console.settings.site => {
+                    Some(account.scrubber.scrub_text(name))
+                }
+                other => other.map(Into::into),
+            };
+            account.name_target(console, site.as_deref());
         }
         self.admit_tool(scopes, tool)?;
         let command = command?;

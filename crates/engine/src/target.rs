@@ -1,6 +1,9 @@
 //! Which controller and site a call goes to. Neither is ever guessed.
 
-use std::{collections::HashSet, sync::Mutex};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Mutex,
+};
 
 use commands::{Site, storage};
 use controller::Controller;
@@ -23,6 +26,8 @@ pub(crate) struct Console {
     pub controller: Controller,
     /// Names that have proved to be slugs. A slug never changes, unlike a label.
     slugs: Mutex<HashSet<String>>,
+    /// By slug, the id that each site had when a write last read it.
+    pub site_ids: Mutex<HashMap<String, String>>,
     calls: Semaphore,
 }
 
@@ -55,6 +60,7 @@ impl Console {
             settings: settings.clone(),
             controller,
             slugs,
+            site_ids: Mutex::default(),
             calls: Semaphore::new(MAX_CALLS_IN_FLIGHT),
         }
     }

@@ -7,7 +7,9 @@ use model::{DeniedBy, Op, Outcome};
 use crate::{
     Consent, Scopes,
     account::{Account, Reply, Stop},
+    changed_secrets::{check_secrets, sets_scrubbed_secret},
     engine::Core,
+    late_writes::{late_writes, wait_for_late_writes},
     own_tools::covers,
 };
 
@@ -34,7 +36,7 @@ impl Core {
         let restate = self.inverse(&mut record)?;
         let console = self.console(scopes, record.controller.as_deref())?;
         account.name_target(console, record.site.as_deref());
-        account.record.source = Some(Source::Undo(vec![record.id]));
+        account.record.source = Some(Source::Undo(vec![record.id.clone()]));
         let asked_site = match &options.site {
             Some(name) => Some(console.site(scopes, Some(name)).await?.slug),
             None => None,
@@ -48,6 +50,13 @@ impl Core {
                 "that call was made on {host}, site {site}, and this one goes elsewhere. `unifi-replay undo --controller` can do that."
             )));
         }
+
+        if late_writes(&record).next().is_some() || sets_scrubbed_secret(&record) {
+            let site = console.site(scopes, record.site.as_deref()).await?;
+            check_secrets(&site, self.log.fingerprinter(), &record, &restate).await?;
+            account.warnings = wait_for_late_writes(&site, &record).await?;
+        }
+
         let options = Options { site: record.site, ..options };
         self.write_for_assistant(console, scopes, &options, consent, &Write::Restate(restate), account).await
     }

@@ -2,7 +2,7 @@
 
 use audit::Approval;
 use commands::{Options, Plan, Planner, Previews, Site, Tool, Write, storage};
-use model::{Change, DeniedBy, Module, Op, Outcome};
+use model::{Change, DeniedBy, Module, Op, Outcome, lock};
 use serde_json::{Map, Value, json};
 
 use crate::{
@@ -35,6 +35,14 @@ impl Mode<'_> {
     fn applies(self) -> bool {
         matches!(self, Self::Apply | Self::ApplyApproved(_))
     }
+}
+
+/// What an apply has once it is planned under its locks.
+struct Locked {
+    held: Held,
+    /// The view that it was planned on.
+    view: Site,
+    site_id: Option<String>,
 }
 
 impl Core {
@@ -88,16 +96,18 @@ impl Core {
         let site = in_time(open_site(console, scopes, module, options.site.as_deref(), account)).await?;
         let place = format!("{}/{}", console.host(), site.slug);
         let previews = account.previews.at(place.clone());
-        let (plan, held) = match mode {
+        let (mut plan, locked) = match mode {
             Mode::Preview | Mode::PreviewUnasked => (in_time(plan(&site, write, previews.clone(), true)).await?, None),
             Mode::Ask => (in_time(plan(&site, write, Previews::default(), true)).await?, None),
             Mode::Apply | Mode::ApplyApproved(_) => {
-                let claim = Claim::expected(write, tool, &account.record.args);
-                let (plan, held) = in_time(self.plan_under_lock(&site, &place, write, claim)).await?;
-                (plan, Some(held))
+                let known_id = lock(&console.site_ids).get(&site.slug).cloned();
+                let claim = Claim::expected(write, tool, &account.record.args, &place, known_id);
+                let (plan, locked) = in_time(self.plan_under_lock(console, &site, write, claim)).await?;
+                (plan, Some(locked))
             }
         };
-        let digest = plan.digest(&place);
+        plan.warnings.append(&mut account.warnings);
+        let digest = plan.digest(&place, self.log.fingerprinter())?;
         account.name_plan(&plan);
         account.record.plan = Some(digest.clone());
         self.admit_changes(scopes, console, plan.changes(), mode.applies() || mode == Mode::Ask)?;
@@ -120,35 +130,49 @@ impl Core {
                 "the plan has changed since that preview, so nothing was sent. Preview it again.",
             ));
         }
-        account.record.site_id = site_id(&site, &plan).await;
-        if held.is_none() {
+        let Some(locked) = locked else {
+            account.record.site_id = site_id(&site, &plan).await;
             previews.remember(&plan);
             return Ok(self.preview(console, &site, plan, mode, digest));
-        }
+        };
+        account.record.site_id = locked.site_id;
         let recorded = account.record_intent(&self.log, plan).await?;
-        let report = Executor::new(&site, console.controller.writer()).run(&recorded).await;
-        drop(held);
+        let report = Executor::new(&site, &locked.view, console.controller.writer()).run(&recorded).await;
+        self.locks.release_after_write(locked.held);
         if report.outcome == Outcome::Applied {
             previews.forget(&recorded);
         }
         conclude(&recorded, report, account)
     }
 
-    /// Which objects a write touches is known only once it is planned, so a wrong guess means planning again.
+    /// Which locks a write needs is known only once it is planned, so `claim` is a guess. After a wrong one it takes the
+    /// right locks, and plans again if another write has ended since it began.
     async fn plan_under_lock(
         &self,
+        console: &Console,
         site: &Site,
-        place: &str,
         write: &Write,
         mut claim: Claim,
-    ) -> Result<(Plan, Held), Stop> {
+    ) -> Result<(Plan, Locked), Stop> {
+        let mut held = self.locks.acquire(&claim, Held::default()).await?;
         loop {
-            let held = self.locks.acquire(place, &claim).await?;
+            let last_write = self.locks.last_write()?;
             site.reader().refresh();
-            let plan = plan(&site.fresh(), write, Previews::default(), false).await?;
-            if !claim.extend(plan.changes()) {
-                return Ok((plan, held));
+            let view = site.fresh();
+            let plan = plan(&view, write, Previews::default(), false).await?;
+
+            let site_id = site_id(site, &plan).await;
+            if let Some(id) = &site_id {
+                lock(&console.site_ids).insert(site.slug.clone(), id.clone());
             }
+
+            if claim.extend(site_id.clone(), plan.changes()) {
+                held = self.locks.acquire(&claim, held).await?;
+                if self.locks.last_write()? != last_write {
+                    continue;
+                }
+            }
+            return Ok((plan, Locked { held, view, site_id }));
         }
     }
 

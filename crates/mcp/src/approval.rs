@@ -58,7 +58,7 @@ fn consent(reply: &ElicitResult, plan: String) -> Consent {
 
 struct Open {
     ticket: String,
-    /// A hash of the call, since a plan's digest leaves out its secrets.
+    /// A hash of the call, so that a yes serves only the caller and the arguments that it was given for.
     call: u64,
     plan: String,
     asked: Instant,

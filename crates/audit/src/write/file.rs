@@ -198,7 +198,7 @@ fn open_private(path: &Path) -> io::Result<File> {
     options.read(true).append(true).create(true).open(path)
 }
 
-fn create_folder(path: &Path) -> io::Result<()> {
+pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

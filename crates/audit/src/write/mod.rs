@@ -1,4 +1,4 @@
-//! The log as the engine sees it: scrub, seal, chain and write.
+//! The log as the engine sees it: scrub, fingerprint, seal, chain and write.
 
 mod file;
 mod outlet;
@@ -14,12 +14,13 @@ use std::{
 };
 
 use file::FileSink;
+pub(crate) use file::create_folder;
 use model::{Secret, Timestamp, lock};
 use outlet::{Follower, Outlet};
 use serde_json::Value;
 pub use syslog::SyslogAddress;
 
-use crate::{Chain, MAX_RECORD_BYTES, Record, Scrubber, Stage, UnsealError, seal};
+use crate::{Chain, Fingerprinter, MAX_RECORD_BYTES, Record, Scrubber, Stage, UnsealError, seal};
 
 /// Arguments nested deeper are cut off, so that every record can be read again.
 const MAX_ARGUMENT_DEPTH: usize = 64;
@@ -62,6 +63,8 @@ pub enum LogError {
     Encode(#[from] serde_json::Error),
     #[error("the audit record's secrets cannot be sealed")]
     Seal,
+    #[error("the system gives no random bytes for the key of the audit log's fingerprints")]
+    NoRandomness,
 }
 
 /// Proof that the intent to carry out `T` is on disk.
@@ -90,6 +93,7 @@ struct Sinks {
 pub struct Log {
     settings: LogSettings,
     sinks: Mutex<Sinks>,
+    fingerprinter: Fingerprinter,
 }
 
 impl Log {
@@ -103,7 +107,8 @@ impl Log {
             None => Decider::File(FileSink::new(settings.clone()).into()),
         };
         let followers = outlets.map(Follower::start).collect();
-        Self { settings, sinks: Mutex::new(Sinks { decider, followers }) }
+        let fingerprinter = Fingerprinter::new(settings.key.clone(), has(Sink::File).then_some(&settings.path));
+        Self { settings, sinks: Mutex::new(Sinks { decider, followers }), fingerprinter }
     }
 
     /// The current file, if there is a file sink.
@@ -113,6 +118,10 @@ impl Log {
 
     pub fn key(&self) -> Option<&Secret> {
         self.settings.key.as_ref()
+    }
+
+    pub fn fingerprinter(&self) -> &Fingerprinter {
+        &self.fingerprinter
     }
 
     /// Fails if the file could not take a record now. Other sinks can be tried only by sending them one.
@@ -170,7 +179,9 @@ impl Log {
         record.sealed = None;
         let sealing_key = self.key().filter(|_| self.settings.seal_secrets && record.write);
         let clear = sealing_key.map(|key| (seal::sealable(record), key));
+        let clear_changes = record.changes.clone();
         scrubber.scrub_record(record);
+        self.fingerprinter.add_to(record, &clear_changes)?;
         clear.map_or(Ok(()), |(clear, key)| seal::seal(record, &clear, key))
     }
 }

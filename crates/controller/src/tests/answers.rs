@@ -78,16 +78,19 @@ async fn an_error_that_echoes_the_request_gives_no_secret_away() {
 
 #[tokio::test]
 async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_landed() {
-    for (response, refused) in [
-        (http(400, "", "{}"), true),
-        (http(403, "", "<html>"), true),
-        (http(200, "", r#"{"meta":{"rc":"error","msg":"api.err.Invalid"}}"#), true),
-        (http(200, "", r#"{"error":{"code":502}}"#), false),
-        (http(503, "", "{}"), false),
-        (http(200, "", "<html>"), false),
-        (http(200, "", "{"), false),
-        (http(307, "location: /elsewhere\r\n", ""), false),
-        (String::new(), false),
+    for (response, expected) in [
+        (http(400, "", "{}"), "refused"),
+        (http(200, "", r#"{"meta":{"rc":"error","msg":"api.err.Invalid"}}"#), "refused"),
+        (http(403, "", "<html>"), "turned away"),
+        (http(401, "", "{}"), "turned away"),
+        (http(200, "", r#"{"error":{"code":429}}"#), "turned away"),
+        (http(408, "", "<html>"), "unknown"),
+        (http(200, "", r#"{"error":{"code":502}}"#), "unknown"),
+        (http(503, "", "{}"), "unknown"),
+        (http(200, "", "<html>"), "unknown"),
+        (http(200, "", "{"), "unknown"),
+        (http(307, "location: /elsewhere\r\n", ""), "unknown"),
+        (String::new(), "unknown"),
     ] {
         let server = Server::start({
             let response = response.clone();
@@ -95,8 +98,9 @@ async fn a_write_is_sent_once_and_its_error_says_whether_it_may_have_landed() {
         })
         .await;
         match server.with_key().writer().send(&rename()).await {
-            Err(WriteError::Refused(_)) if refused => {}
-            Err(WriteError::Unknown(_)) if !refused => {}
+            Err(WriteError::Refused(_)) if expected == "refused" => {}
+            Err(WriteError::TurnedAway(_)) if expected == "turned away" => {}
+            Err(WriteError::Unknown(_)) if expected == "unknown" => {}
             other => panic!("{response:?} gave {other:?}"),
         }
         assert_eq!(server.heads().len(), 1);

@@ -41,7 +41,7 @@ async fn many_reads_that_find_the_login_expired_share_one_new_login() {
 async fn a_write_that_finds_the_login_expired_is_not_repeated() {
     let server = first_login_expires().await;
     let writer = server.with_password().writer();
-    assert!(matches!(writer.send(&rename()).await, Err(WriteError::Refused(_))));
+    assert!(matches!(writer.send(&rename()).await, Err(WriteError::TurnedAway(_))));
     assert_eq!(server.count("PUT"), 1);
     writer.send(&rename()).await.unwrap();
 }

@@ -13,7 +13,7 @@ use controller::{WriteError, Writer};
 use futures::{StreamExt, stream};
 use model::{Change, Identities, Object, Op, Outcome, StepResult, replace_ids, with_ids};
 use serde_json::Value;
-use verdict::{Sent, Verdict};
+use verdict::{Doubt, Sent, Verdict};
 
 /// How many slow read-backs are polled at once.
 const POLLED_AT_ONCE: usize = 64;
@@ -32,18 +32,31 @@ pub(crate) struct Report {
 
 pub(crate) struct Executor<'a> {
     site: &'a Site,
+    /// The view that the plan was made on, which shows what else the site held.
+    planned: &'a Site,
     writer: Writer,
     /// Placeholders, and ids of objects that have been put back, with the ids that the controller gave.
     ids: HashMap<String, String>,
     /// The objects that have been written to, whose planned state is therefore out of date.
     written: HashSet<String>,
+    /// The objects with a write that no read has shown yet, so that a read of them may be behind.
+    unconfirmed: HashSet<String>,
     warnings: Vec<String>,
     revealed: Vec<(&'static str, Value)>,
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(site: &'a Site, writer: Writer) -> Self {
-        Self { site, writer, ids: HashMap::new(), written: HashSet::new(), warnings: Vec::new(), revealed: Vec::new() }
+    pub fn new(site: &'a Site, planned: &'a Site, writer: Writer) -> Self {
+        Self {
+            site,
+            planned,
+            writer,
+            ids: HashMap::new(),
+            written: HashSet::new(),
+            unconfirmed: HashSet::new(),
+            warnings: Vec::new(),
+            revealed: Vec::new(),
+        }
     }
 
     pub async fn run(mut self, plan: &Recorded<Plan>) -> Report {
@@ -151,9 +164,12 @@ impl<'a> Executor<'a> {
     }
 
     async fn settle(&mut self, awaited: &mut Vec<Sent>, verdicts: &mut Vec<Verdict>) {
-        let checks: Vec<_> = awaited.iter().map(|sent| sent.read_back(self.site)).collect();
+        let checks: Vec<_> = awaited.iter().map(|sent| sent.read_back(self.site, self.planned)).collect();
         let settled: Vec<Verdict> = stream::iter(checks).buffered(POLLED_AT_ONCE).collect().await;
         for (sent, verdict) in awaited.drain(..).zip(settled) {
+            if verdict.result == StepResult::Applied && !verdict.is_verified && storage::lags(sent.change.kind) {
+                self.unconfirmed.insert(sent.change.id.clone());
+            }
             if let Some(id) = verdict.id.as_ref().filter(|id| **id != sent.change.id) {
                 self.ids.insert(sent.change.id, id.clone());
             }
@@ -169,7 +185,8 @@ impl<'a> Executor<'a> {
         let change = &step.change;
         let base = self.current(step).await?;
         let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.has(path, value.clone()));
-        if change.op == Op::Update && base.as_deref().is_some_and(is_already_so) {
+        let is_up_to_date = !self.unconfirmed.contains(&change.id);
+        if change.op == Op::Update && is_up_to_date && base.as_deref().is_some_and(is_already_so) {
             return Ok(None);
         }
         let request =
@@ -177,7 +194,10 @@ impl<'a> Executor<'a> {
         self.written.insert(change.id.clone());
         let (reply, doubt) = match self.writer.send(&request).await {
             Ok(reply) => (Some(reply), None),
-            Err(WriteError::Unknown(error)) => (None, Some(error.to_string())),
+            Err(WriteError::Unknown(error)) => (None, Some(Doubt { cause: error.to_string(), may_land_later: true })),
+            Err(WriteError::TurnedAway(error)) => {
+                (None, Some(Doubt { cause: error.to_string(), may_land_later: false }))
+            }
             Err(error) => return Err(error.to_string()),
         };
         if let (Some(action), Some(reply)) = (change.action, &reply) {

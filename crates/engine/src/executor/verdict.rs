@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use commands::{Site, storage};
-use model::{Change, Fields, Object, Op, StepResult, placeholder, show};
+use model::{Change, Fields, Kind, Module, Object, Op, StepResult, placeholder, show};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -48,18 +48,24 @@ impl Verdict {
     }
 }
 
+/// Why the answer to a write does not tell whether it was made.
+pub(super) struct Doubt {
+    pub cause: String,
+    /// Whether the controller may still be working on it. If not, a read that does not show it settles the matter.
+    pub may_land_later: bool,
+}
+
 /// A change that has been sent.
 pub(super) struct Sent {
     pub change: Change,
     /// The object to look for.
     subject: Arc<Object>,
-    /// Why we cannot tell from the controller's answer whether it was made.
-    pub doubt: Option<String>,
+    pub doubt: Option<Doubt>,
     at: Instant,
 }
 
 impl Sent {
-    pub fn new(change: Change, base: Option<Arc<Object>>, made: Option<String>, doubt: Option<String>) -> Self {
+    pub fn new(change: Change, base: Option<Arc<Object>>, made: Option<String>, doubt: Option<Doubt>) -> Self {
         // Without an id from the controller, a new object is looked for by its identity.
         let id = made.unwrap_or_else(|| placeholder("id"));
         let new = || Arc::new(Object::planned(change.kind, &id, &change.after));
@@ -67,7 +73,8 @@ impl Sent {
         Self { change, subject, doubt, at: Instant::now() }
     }
 
-    pub async fn read_back(&self, site: &Site) -> Verdict {
+    /// `planned` is the view that the plan was made on.
+    pub async fn read_back(&self, site: &Site, planned: &Site) -> Verdict {
         let mut verdict = self.unseen(None);
         let looks = match self.change.op {
             Op::Action => &[][..],
@@ -82,7 +89,7 @@ impl Sent {
             if *millis > 0 {
                 tokio::time::sleep_until(self.at + Duration::from_millis(*millis)).await;
             }
-            verdict = match storage::read_again(site, &self.subject).await {
+            verdict = match self.look(site, planned).await {
                 Ok(found) => self.judge(found.as_deref()),
                 // A read that fails does not take back what an earlier one has shown.
                 Err(_) if verdict.result != self.unseen(None).result && !storage::lags(self.change.kind) => verdict,
@@ -95,6 +102,34 @@ impl Sent {
         verdict
     }
 
+    /// Reads the object. It counts as absent only if the controller's lists can be believed.
+    async fn look(&self, site: &Site, planned: &Site) -> commands::Result<Option<Arc<Object>>> {
+        let found = storage::read_again(site, &self.subject).await?;
+        let is_acknowledged_delete = self.change.op == Op::Delete && self.doubt.is_none();
+        if found.is_some() || is_acknowledged_delete || self.is_really_absent(site, planned).await? {
+            return Ok(found);
+        }
+        Err(commands::Error::Invalid("the controller's lists are empty, as they are while it restarts".into()))
+    }
+
+    /// An application that is starting answers with empty lists, in which everything looks deleted.
+    async fn is_really_absent(&self, site: &Site, planned: &Site) -> commands::Result<bool> {
+        let (site, kind) = (site.fresh(), self.change.kind);
+
+        // Every site has a network. This is read first, so that the application was up for the read after it.
+        if kind.spec().module == Module::Network && site.all(Kind::Network).await?.is_empty() {
+            return Ok(false);
+        }
+
+        let listed = site.all(kind).await?;
+        if !listed.is_empty() {
+            return Ok(listed.iter().all(|object| object.id != self.subject.id));
+        }
+
+        let is_other = |object: &Arc<Object>| object.id != self.subject.id && !model::is_placeholder(&object.id);
+        Ok(!planned.all(kind).await?.iter().any(is_other))
+    }
+
     /// The verdict when no read has shown the change either way.
     fn unseen(&self, error: Option<String>) -> Verdict {
         let Some(doubt) = &self.doubt else {
@@ -102,23 +137,38 @@ impl Sent {
             let id = Some(self.subject.id.clone()).filter(|id| !model::is_placeholder(id));
             return Verdict { id, ..Verdict::new(StepResult::Applied, note) };
         };
-        let (doubt, subject) = (doubt.split(". ").next().unwrap_or(doubt), self.change.subject());
+        let doubt = doubt.cause.split(". ").next().unwrap_or(&doubt.cause);
+        let subject = self.change.subject();
         let note = format!(
             "it was sent once, but {doubt}, so it may or may not land. Check {subject} before you send it again"
         );
         Verdict::new(StepResult::Unknown, Some(note))
     }
 
+    /// The verdict when a read has shown that the change is not there. `what` says what it showed.
+    fn not_shown(&self, what: &str) -> Verdict {
+        let lags = storage::lags(self.change.kind);
+        match &self.doubt {
+            Some(doubt) if doubt.may_land_later || lags => self.unseen(None),
+            Some(doubt) => Verdict::failed(&doubt.cause),
+            None if lags => {
+                let subject = self.change.subject();
+                let note = format!(
+                    "the controller acknowledged it, but so far {what}. Hardware can be slow to show a change, so it \
+                     may still land. Check {subject} before you send it again"
+                );
+                Verdict::new(StepResult::Unknown, Some(note))
+            }
+            None => Verdict::failed(format!("the controller acknowledged it, but {what}. Check it on the controller")),
+        }
+    }
+
     fn judge(&self, found: Option<&Object>) -> Verdict {
         let change = &self.change;
-        let ignored = |what: &str| match self.doubt {
-            Some(_) => self.unseen(None),
-            None => Verdict::failed(format!("the controller acknowledged it, but {what}. Check it on the controller")),
-        };
         let object = match (change.op, found) {
             (Op::Delete, None) => return Verdict::applied(true),
-            (Op::Delete, Some(_)) => return ignored("it is still there"),
-            (_, None) => return ignored("does not hold the object"),
+            (Op::Delete, Some(_)) => return self.not_shown("it is still there"),
+            (_, None) => return self.not_shown("does not hold the object"),
             (_, Some(object)) => object,
         };
         // Where every field is the controller's to derive, other values say nothing either way.
@@ -128,14 +178,24 @@ impl Sent {
         }
         let stored: Fields = self.differences(object).map(|path| (path.clone(), object.get(path))).collect();
         let (id, context) = (Some(object.id.clone()), (change.op == Op::Create).then(|| self.filled_in(object)));
+        let is_as_before = |path: &String| object.has(path, self.subject.get(path));
+        let shows_nothing_new = change.op == Op::Update && change.after.keys().all(is_as_before);
         if stored.is_empty() {
+            // A rollback may ask for the values that a late read still shows, and then the read proves nothing.
+            if shows_nothing_new && self.doubt.is_some() {
+                return self.unseen(None);
+            }
             return Verdict { id, context, ..Verdict::applied(true) };
         }
         let describe =
             |(path, held): (&String, &Value)| format!("`{path}` is {}", show(&change.kind.hidden(path, held.clone())));
         let what = stored.iter().map(describe).collect::<Vec<_>>().join(" and ");
-        if change.op == Op::Update && change.after.keys().all(|path| object.has(path, self.subject.get(path))) {
-            return ignored(&format!("did not store it: {what}"));
+        // Hardware shows some fields later than others.
+        if storage::lags(change.kind) && stored.keys().any(is_as_before) {
+            return self.not_shown(&what);
+        }
+        if shows_nothing_new {
+            return self.not_shown(&format!("did not store it: {what}"));
         }
         let note = format!("the controller stored other values than asked: {what}. Check that it supports them");
         Verdict { id, stored, context, ..Verdict::new(StepResult::Partial, Some(note)) }
