@@ -37,6 +37,34 @@ fn forwards_are_judged_by_the_inside_port_and_who_may_connect() {
 }
 
 #[test]
+fn a_source_limits_a_forward_only_while_it_is_in_force_and_not_negated() {
+    let rig = Rig::new();
+    let (office, hosts) = ("203.0.113.5", "10.0.10.51,10.0.10.61");
+    let group = id(&rig, "firewallgroup", "Storage Hosts");
+    rig.console.edit("portforward", "Media Server", json!({"fwd_port": "22"}));
+    for (enabled, sort, src, group, risk, from) in [
+        (json!(false), "ip", office, &group, "high", "any"),
+        (json!(true), "ip", office, &group, "low", office),
+        (json!(true), "ip", "any", &group, "high", "any"),
+        (json!(true), "ip", "!203.0.113.5", &group, "high", "!203.0.113.5"),
+        (json!(true), "firewall_group", "!203.0.113.5", &group, "low", hosts),
+        (json!(true), "firewall_group", office, &json!(""), "high", "any"),
+        (json!(null), "ip", office, &json!(null), "low", office),
+        (json!(null), "ip", "!203.0.113.5", &json!(null), "high", "!203.0.113.5"),
+    ] {
+        let limit = json!({
+            "src_limiting_enabled": enabled, "src_limiting_type": sort, "src": src, "src_firewall_group_id": group,
+        });
+        rig.console.edit("portforward", "Media Server", limit.clone());
+        assert_eq!(
+            openings(&rig, "port_forward"),
+            json!([["Media Server", risk, from, "10.0.10.51", "22"]]),
+            "{limit}"
+        );
+    }
+}
+
+#[test]
 fn upnp_mappings_are_listed_or_said_to_be_unknown() {
     let rig = Rig::new();
     rig.console.edit("setting", "usg", json!({"upnp_enabled": true}));

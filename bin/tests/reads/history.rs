@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use simulator::{Effect, Options};
+use simulator::{Effect, Fault, Options};
 
 use super::{LAPTOP, Rig, row, table};
 
@@ -100,6 +100,48 @@ fn newer_controllers_keep_alarms_and_threats_in_the_system_log() {
     let threats = rig.data("list_threats", json!({}));
     assert_eq!(table(&threats["items"], "title parties/DST_CLIENT/name"), json!([["Threat Detected", "NAS"]]));
     assert_eq!(threats["ips_mode"], "ids");
+}
+
+#[test]
+fn alarms_that_were_read_or_have_no_list_of_their_own_come_from_the_whole_log() {
+    let rig = Rig::new();
+    let titles = |arguments| table(&rig.data("list_alarms", arguments)["items"], "title");
+    let severe = json!(["Threat Detected", "Device Offline"]);
+    rig.console.edit("system-log", "DEVICE_UNREACHABLE", json!({"status": "ARCHIVED"}));
+    assert_eq!(titles(json!({})), json!([]));
+    assert_eq!(titles(json!({"include_archived": true})), severe);
+    rig.always("POST", "system-log/critical", Effect::Status(404));
+    assert_eq!(titles(json!({})), severe);
+}
+
+#[test]
+fn alarms_are_all_read_whether_or_not_they_come_in_pages() {
+    let rig = Rig::new();
+    let total = || rig.data("list_alarms", json!({"until": "2020-09-13T13:00Z"}))["total"].take();
+    let alarm =
+        |number| json!({"id": format!("a{number}"), "timestamp": LONG_AGO_MS - number, "severity": "VERY_HIGH"});
+    for numbers in [0..100, 100..130] {
+        let page = json!({"data": Value::from_iter(numbers.map(alarm))});
+        rig.console.inject(Fault::on_path("POST", "system-log/critical").does(Effect::Body(page.to_string())));
+    }
+    assert_eq!(total(), 130);
+
+    for numbers in [0..100, 100..130] {
+        numbers.clone().for_each(|number| drop(rig.console.insert("system-log", alarm(number))));
+        assert_eq!(total(), numbers.end);
+    }
+}
+
+#[test]
+fn admin_activity_and_uncategorised_entries_can_be_asked_for() {
+    let rig = Rig::new();
+    for category in ["AUDIT", "UNKNOWN"] {
+        rig.console.insert("system-log", json!({"timestamp": LONG_AGO_MS, "category": category}));
+    }
+    for category in ["AUDIT", "UNKNOWN"] {
+        let events = rig.data("list_events", json!({"until": "2020-09-13T13:00Z", "category": category}));
+        assert_eq!(table(&events["items"], "category"), json!([category]));
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod exposure;
 mod history;
 mod references;
 mod samples;
+mod wans;
 
 use serde_json::{Value, json};
 use simulator::{Effect, Fault, Options, Simulator};

@@ -5,12 +5,14 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use crate::json::{Loose, now_ms};
+use crate::json::{Loose, among, now_ms};
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request, refuse_if};
 
 const HOUR_MS: i64 = 3_600_000;
 const MAX_ROWS: usize = 3000;
+const CATEGORIES: &str = "AUDIT CLIENT_DEVICES INTERNET_AND_WAN POWER SECURITY SOFTWARE_UPDATES UNIFI_DEVICES \
+                          UNIFI_ETHERNET_PORTS UNKNOWN VPN";
 
 /// The rows whose `field` lies in `period`, newest first.
 pub fn during(site: &Site, collection: &str, field: &str, period: RangeInclusive<i64>) -> Vec<Value> {
@@ -69,6 +71,8 @@ pub fn alarms(site: &Site, request: &Request, gone: Refusal) -> Answer {
 pub fn system_log(site: &Site, request: &Request, topic: &str) -> Answer {
     let body = &request.body;
     refuse_if(!body.is_object(), "InvalidPayload")?;
+    let is_category = |asked: &Value| asked.as_str().is_some_and(|name| among(CATEGORIES, name));
+    refuse_if(!body.list("categories").iter().all(is_category), "InvalidPayload")?;
     let mut rows = during(site, "system-log", "timestamp", period(request, "timestampFrom", "timestampTo"));
     let allows = |filter: &str, value: &Value| body.list(filter).is_empty() || body.list(filter).contains(value);
     let search = body.text("searchText").to_lowercase();
@@ -78,7 +82,11 @@ pub fn system_log(site: &Site, request: &Request, topic: &str) -> Answer {
             && row.to_string().to_lowercase().contains(&search)
     });
     match topic {
-        "critical" => Ok(Reply::json(Value::from_iter(rows.into_iter().filter(|row| row["severity"] == "VERY_HIGH")))),
+        // Only what nobody has marked as read, as a bare list.
+        "critical" => {
+            rows.retain(|row| row["severity"] == "VERY_HIGH" && (!row.has("status") || row["status"] == "NEW"));
+            Ok(Reply::json(Value::from(rows)))
+        }
         "count" => Ok(Reply::json(json!({"count": rows.len()}))),
         "all" => {
             let (number, size) =

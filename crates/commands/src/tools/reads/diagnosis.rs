@@ -17,7 +17,7 @@ use super::{
     period::Span,
     rows::{Listing, with},
     statistics::neighbours,
-    status::{health, system},
+    status::{WAN_GROUPS, WAN_MEMBERS, health, is_cut_off, system, wan_link},
 };
 use crate::{Data, Error, Result, Site, site::Objects};
 
@@ -42,9 +42,11 @@ enum Severity {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Check {
+    InternetOffline,
     SubsystemDown,
     DeviceOffline,
     DeviceOverheating,
+    WanOffline,
     SubsystemDegraded,
     SlowInternet,
     DeviceBusy,
@@ -68,6 +70,8 @@ impl Check {
     fn meaning(self) -> (Severity, &'static str) {
         use Severity::*;
         match self {
+            Self::InternetOffline => (Critical, "No WAN reaches the internet. Check the modem and the provider."),
+            Self::WanOffline => (Warning, "A WAN does not reach the internet, though another does."),
             Self::SubsystemDown => (Critical, "The controller reports an error in a subsystem."),
             Self::DeviceOffline => (Critical, "Adopted devices are out of contact. Check their power and uplink."),
             Self::DeviceOverheating => (Critical, "Devices report that they are overheating."),
@@ -151,6 +155,7 @@ impl Diagnosis {
             // What it last reported no longer holds.
             return;
         }
+        self.wans(raw, &device);
         let firmware = || about(&device, &["version", "upgrade_to_firmware"]);
         self.note(Check::FirmwareUpdate, device["upgradable"] == true, firmware);
         let (resources, uplink) = (&device["resources"], &device["uplink"]);
@@ -172,6 +177,25 @@ impl Diagnosis {
             let is_crowded = reaches(&radio["channel_use_percent"], CROWDED_CHANNEL_PERCENT);
             self.note(Check::CrowdedChannel, is_crowded, || {
                 about(&radio, &["radio", "channel", "channel_use_percent"])
+            });
+        }
+    }
+
+    fn wans(&mut self, raw: &Value, device: &Value) {
+        // Most devices have no WAN.
+        if WAN_MEMBERS.iter().all(|member| raw[member.source].is_null()) {
+            return;
+        }
+
+        let links = WAN_GROUPS.map(|group| wan_link(raw, group));
+        let check = if is_cut_off(&links) { Check::InternetOffline } else { Check::WanOffline };
+        for (group, link) in WAN_GROUPS.into_iter().zip(&links) {
+            // Many gateways have a second WAN that nothing was ever plugged into.
+            let was_up_lately = link["availability"].as_f64().is_some_and(|percent| percent > 0.0);
+            let is_spare = check == Check::WanOffline && group != "WAN" && link["port_up"] != true && !was_up_lately;
+            self.note(check, link["up"] == false && !is_spare, || {
+                let wan = json!({"wan": group, "port_up": link["port_up"], "availability": link["availability"]});
+                with(only(device, &["mac", "name"]), wan)
             });
         }
     }
@@ -244,7 +268,7 @@ impl DiagnoseSite {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
         let (health, devices, clients, networks, wlans, alarms, neighbours, system) = tokio::join!(
             health(site),
-            Listing::legacy(site, "stat/device", &[DEVICE, DETAIL, TABLES]),
+            Listing::legacy(site, "stat/device", &[DEVICE, DETAIL, TABLES, WAN_MEMBERS]),
             Listing::legacy(site, "stat/sta", &[WHO, CONNECTION]),
             site.all(Kind::Network),
             site.all(Kind::Wlan),

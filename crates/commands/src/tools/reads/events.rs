@@ -132,11 +132,19 @@ struct LogPage {
     total_element_count: Option<usize>,
 }
 
+/// The critical entries come as a bare list, or on some versions as a page.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a list of log entries")]
+enum Critical {
+    List(Vec<Value>),
+    Page(LogPage),
+}
+
 impl Log<'_> {
-    fn request(&self, topic: &str, number: usize, size: usize) -> Request {
+    fn request(&self, topic: &str, number: usize) -> Request {
         let body = json!({
             "timestampFrom": self.span.since.millis(), "timestampTo": self.span.until.millis(),
-            "pageNumber": number, "pageSize": size,
+            "pageNumber": number, "pageSize": PAGE_ROWS,
         });
         Request::post(self.site.v2(), "system-log").segment(topic).json(with(body, self.filters.clone()))
     }
@@ -145,7 +153,7 @@ impl Log<'_> {
     async fn stretch(&self, start: usize, end: usize) -> Result<(Vec<Value>, usize)> {
         let (first, mut rows, mut total) = (start / PAGE_ROWS, Vec::new(), 0);
         for number in first..end.div_ceil(PAGE_ROWS) {
-            let page: LogPage = self.site.read(self.request("all", number, PAGE_ROWS)).await?.data()?;
+            let page: LogPage = self.site.read(self.request("all", number)).await?.data()?;
             let (is_full, reached) = (page.data.len() >= PAGE_ROWS, number * PAGE_ROWS + page.data.len());
             // Without a count, a full page is the only sign that there is more.
             total = page.total_element_count.unwrap_or(reached + usize::from(is_full));
@@ -160,6 +168,26 @@ impl Log<'_> {
     async fn newest(&self) -> Result<Found> {
         let (rows, total) = self.stretch(0, MAX_ROWS).await?;
         Ok(Found { cut_short: total > rows.len(), ..Found::new(self.span, rows) })
+    }
+
+    /// The critical entries that nobody has marked as read.
+    async fn critical(&self) -> Result<Found> {
+        let mut rows: Vec<Value> = Vec::new();
+        for number in 0..MAX_ROWS / PAGE_ROWS {
+            let reply = self.site.read(self.request("critical", number)).await?;
+            let (Critical::List(page) | Critical::Page(LogPage { data: page, .. })) = reply.data()?;
+            // A version that does not page this list gives the same entries again.
+            if page.first() == rows.first() {
+                break;
+            }
+
+            let is_full = page.len() == PAGE_ROWS;
+            rows.extend(page);
+            if !is_full {
+                break;
+            }
+        }
+        Ok(Found::new(self.span, rows.iter().map(log_entry).collect()))
     }
 
     /// The controller does the paging, so a long log costs no more than a short one.
@@ -192,6 +220,9 @@ enum Category {
     Vpn,
     SoftwareUpdates,
     UnifiEthernetPorts,
+    // What administrators did.
+    Audit,
+    Unknown,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -249,11 +280,19 @@ fn says(value: &Value, text: &str) -> bool {
 }
 
 /// The critical entries of the system log, or an older controller's alarms.
+///
+/// An entry leaves the critical list once it is marked as read, and is then found only in the whole log, by its severity.
 pub(super) async fn alarms(site: &Site, span: Span, include_archived: bool) -> Result<Found> {
     let log = Log { site, span, filters: json!({}) };
-    if let Some(reply) = if_supported(site.read(log.request("critical", 0, MAX_ROWS)).await)? {
-        return Ok(Found::new(span, reply.data::<Vec<Value>>()?.iter().map(log_entry).collect()));
+    if !include_archived && let Some(found) = if_supported(log.critical().await)? {
+        return Ok(found);
     }
+
+    let severe = Log { filters: json!({"severities": [Severity::High, Severity::VeryHigh]}), ..log };
+    if let Some(found) = if_supported(severe.newest().await)? {
+        return Ok(found);
+    }
+
     let open_only = if include_archived { json!({}) } else { json!({"archived": false}) };
     let mut found = Found::on_old_route(site, span, "stat/alarm", open_only, OLD_ALARM).await?;
     found.rows.retain(|alarm| include_archived || alarm["archived"] != true);
@@ -264,7 +303,7 @@ pub(super) async fn alarms(site: &Site, span: Span, include_archived: bool) -> R
 pub struct ListAlarms {
     #[serde(flatten)]
     period: Period,
-    /// Only older controllers archive alarms
+    /// Also those marked as read or archived
     #[serde(default)]
     include_archived: bool,
     #[serde(flatten)]

@@ -90,7 +90,9 @@ impl Opening {
         let services: Vec<_> =
             SENSITIVE.iter().filter(|(port, _)| self.reaches(*port)).map(|(_, name)| *name).collect();
         let is_icmp = self.protocol.as_str().is_some_and(|protocol| protocol.starts_with("icmp"));
-        let is_limited = !self.from.is_empty() && self.from.iter().all(|from| !from.ends_with("/0"));
+        // `!` means everyone but these.
+        let is_nearly_anyone = |from: &String| from.starts_with('!') || from.ends_with("/0");
+        let is_limited = !self.from.is_empty() && !self.from.iter().any(is_nearly_anyone);
         let (risk, reason) = match self.via {
             _ if is_limited => (Risk::Low, "Only some sources may connect.".into()),
             _ if is_icmp => (Risk::Low, "ICMP only.".into()),
@@ -136,10 +138,21 @@ impl Lookup {
         paths.iter().flat_map(|path| texts(&object.get(path))).flat_map(expand).collect()
     }
 
+    /// A forward keeps its old `src` and group when its limit is switched off, or changed to the other sort.
     fn forward(&self, forward: &Object) -> Opening {
-        let mut opening = Opening::mapping("port_forward", &view(MAPPING, forward.raw()));
-        if forward.has("src_limiting_enabled", true) {
-            opening.from.extend(self.selected(forward, &["src_firewall_group_id"], false));
+        let raw = forward.raw();
+        let mut opening = Opening::mapping("port_forward", &view(MAPPING, raw));
+        let group = self.selected(forward, &["src_firewall_group_id"], false);
+        let is_by_group = match raw["src_limiting_type"].as_str() {
+            Some(sort) => sort == "firewall_group",
+            None => !group.is_empty(),
+        };
+
+        match F::flag("src_limiting_enabled").read(raw).as_bool() {
+            Some(false) => opening.from.clear(),
+            Some(true) if is_by_group => opening.from = group,
+            // A record without the switch is from before there was one, when `src` alone was the limit.
+            Some(true) | None => {}
         }
         opening
     }

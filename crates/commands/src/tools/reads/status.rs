@@ -134,9 +134,49 @@ const WAN_RECORD: &[F] = &[
 
 const WAN_STATE: &[F] = &[F::text("wan_networkgroup"), F::text("state")];
 
-const WAN_PORT: &[F] = &[F::flag("up"), F::text("ip"), F::text("gateway"), F::new("dns", TEXTS), F::int("speed")];
+const WAN_PORT: &[F] =
+    &[F::flag("port_up").from("up"), F::text("ip"), F::text("gateway"), F::new("dns", TEXTS), F::int("speed")];
 
 const WAN_MONITOR: &[F] = &[F::number("availability"), F::number("latency_average")];
+
+pub(super) const WAN_GROUPS: [&str; 9] = ["WAN", "WAN2", "WAN3", "WAN4", "WAN5", "WAN6", "WAN7", "WAN8", "WAN9"];
+
+/// The members of a gateway that [`wan_link`] reads.
+pub(super) const WAN_MEMBERS: &[F] = &[
+    F::new("last_wan_status", Ty::Json),
+    F::new("uptime_stats", Ty::Json),
+    F::new("wan1", Ty::Json),
+    F::new("wan2", Ty::Json),
+    F::new("wan3", Ty::Json),
+    F::new("wan4", Ty::Json),
+    F::new("wan5", Ty::Json),
+    F::new("wan6", Ty::Json),
+    F::new("wan7", Ty::Json),
+    F::new("wan8", Ty::Json),
+    F::new("wan9", Ty::Json),
+];
+
+/// What a gateway says of one WAN. `up` is whether it reaches the internet, and null if the gateway does not say.
+///
+/// A port is up as long as the modem is, so it alone proves nothing. The gateway's own verdict counts first. Its
+/// monitors' availability is an average over hours, and serves where there is no verdict.
+pub(super) fn wan_link(gateway: &Value, group: &str) -> Value {
+    let port = if group == "WAN" { "wan1".into() } else { group.to_lowercase() };
+    let link = with(view(WAN_PORT, &gateway[port]), view(WAN_MONITOR, &gateway["uptime_stats"][group]));
+    let up = match gateway["last_wan_status"][group].as_str() {
+        _ if link["port_up"] == false => Some(false),
+        Some("online") => Some(true),
+        Some("offline") => Some(false),
+        _ if link["availability"].as_f64() == Some(0.0) => Some(false),
+        _ => link["port_up"].as_bool(),
+    };
+    with(json!({"up": up, "status": up.map(|up| if up { "online" } else { "offline" })}), link)
+}
+
+/// Whether some WAN is known to be down, and none to be up.
+pub(super) fn is_cut_off(links: &[Value]) -> bool {
+    links.iter().any(|link| link["up"] == false) && !links.iter().any(|link| link["up"] == true)
+}
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetWanStatus {}
@@ -163,17 +203,15 @@ impl GetWanStatus {
             let record = row_with(records.as_deref().unwrap_or_default(), "id", &shown["id"]);
             let states = states.as_array().map_or(&[][..], Vec::as_slice);
             let state = row_with(states, "wan_networkgroup", &shown["wan_networkgroup"]);
-            let group = network.text("wan_networkgroup");
-            let port = if group == "WAN" { "wan1".into() } else { group.to_lowercase() };
             // A link that has never been up reports -1.
             let uptime = Some(&record["uptime_percent"]).filter(|percent| percent.as_f64() >= Some(0.0));
             let live = json!({"state": state["state"], "isp": record["isp"], "uptime_percent": uptime});
-            let parts = [live, view(WAN_PORT, &gateway[port]), view(WAN_MONITOR, &gateway["uptime_stats"][group])];
-            parts.into_iter().fold(shown, with)
+            with(with(shown, live), wan_link(gateway, &network.text("wan_networkgroup")))
         };
         let links: Vec<_> = networks.iter().filter(|one| one.text("purpose") == "wan").map(|one| link(one)).collect();
+        let internet_status = if is_cut_off(&links) { json!("error") } else { www["status"].clone() };
         Ok(json!({
-            "status": wan["status"], "internet_status": www["status"], "wan_ip": wan["wan_ip"],
+            "status": wan["status"], "internet_status": internet_status, "wan_ip": wan["wan_ip"],
             "isp_name": wan["isp_name"], "gw_mac": wan["gw_mac"], "gw_name": wan["gw_name"],
             "latency": www["latency"], "uptime": www["uptime"], "drops": www["drops"],
             "last_speedtest": {"time": www["speedtest_lastrun"], "download_mbps": www["xput_down"], "upload_mbps": www["xput_up"]},
