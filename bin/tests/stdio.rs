@@ -56,6 +56,26 @@ fn every_tool_has_a_portable_schema_a_plain_name_and_annotations() {
 }
 
 #[test]
+fn a_create_is_destructive_if_it_can_replace_something() {
+    let tools = every_module().env("MCP_UNIFI_TOOLS", "all").serve().tools();
+    let destructive = tools.iter().filter(|tool| tool["annotations"]["destructiveHint"] == true);
+    let creates = destructive.map(|tool| tool["name"].as_str().unwrap()).filter(|name| name.contains("_create_"));
+    assert_eq!(
+        Vec::from_iter(creates),
+        ["unifi_create_backup", "unifi_create_firewall_zone", "unifi_create_static_dhcp_lease"]
+    );
+}
+
+#[test]
+fn a_client_that_asks_for_resources_gets_empty_lists() {
+    let server = every_module().serve();
+    for (method, member) in [("resources/list", "resources"), ("resources/templates/list", "resourceTemplates")] {
+        let response = server.request(method, json!({})).response();
+        assert_eq!(response["result"][member], json!([]), "{response}");
+    }
+}
+
+#[test]
 fn the_default_list_is_short_sorted_and_fixed() {
     let server = every_module().serve();
     let tools = server.tools();

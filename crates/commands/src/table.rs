@@ -176,7 +176,13 @@ fn crud(verb: Verb, core: &'static [Kind]) -> impl Iterator<Item = Row> {
                 (kind.to_string(), format!("Delete one {label}. The preview lists what still refers to it."))
             }
         };
-        Row { is_core: core.contains(kind), ..on(*kind, &format!("{verb}_{noun}"), format!("{sentence} {about}")) }
+        // A new zone takes its networks out of the zones that they were in.
+        let only_adds = matches!(verb, Verb::Create) && *kind != Kind::FirewallZone;
+        Row {
+            is_core: core.contains(kind),
+            only_adds,
+            ..on(*kind, &format!("{verb}_{noun}"), format!("{sentence} {about}"))
+        }
     })
 }
 
@@ -234,8 +240,8 @@ tools! {
     }
     changes {
         Create => crud(Verb::Create, &[Kind::Wlan, Kind::PortForward]).filter(|row| row.kind != Kind::FirewallPolicy).chain([
-            on(Kind::Network, "create_vlan", "Create a VLAN with its subnet and DHCP. On a /24, DHCP defaults to .100 to .200.").core(),
-            on(Kind::Visitor, "create_visitor", "Let a visitor open some doors for a time."),
+            on(Kind::Network, "create_vlan", "Create a VLAN with its subnet and DHCP. On a /24, DHCP defaults to .100 to .200.").only_adds().core(),
+            on(Kind::Visitor, "create_visitor", "Let a visitor open some doors for a time.").only_adds(),
         ]),
         CreatePolicy => crud(Verb::Create, &[]).filter(|row| row.kind == Kind::FirewallPolicy),
         Update => crud(Verb::Update, &[Kind::Wlan]).chain([
@@ -277,8 +283,8 @@ tools! {
         AddWlanKey => [on(Kind::Wlan, "add_wlan_key", "Add a private pre-shared key (PPSK) to a WLAN, keeping the others.")],
         RemoveWlanKey => [on(Kind::Wlan, "remove_wlan_key", "Remove one private pre-shared key (PPSK) from a WLAN, keeping the others.")],
         ReorderPolicies => [on(Kind::FirewallPolicy, "reorder_firewall_policies", "Change the order in which the policies between two zones run.")],
-        CreateIotNetwork => [network("create_iot_network", "Create a VLAN, a WLAN on it, and firewall rules that stop it opening connections to other local networks while replies pass. All or nothing.").core()],
-        CreateGuestNetwork => [network("create_guest_network", "Create an isolated guest VLAN, its WLAN and its firewall rules. All or nothing.")],
+        CreateIotNetwork => [network("create_iot_network", "Create a VLAN, a WLAN on it, and firewall rules that stop it opening connections to other local networks while replies pass. All or nothing.").only_adds().core()],
+        CreateGuestNetwork => [network("create_guest_network", "Create an isolated guest VLAN, its WLAN and its firewall rules. All or nothing.").only_adds()],
         ProvisionHomelabService => [network("provision_homelab_service", "Reserve a server's address, allow its ports from the local networks and, if asked, forward them from the internet. All or nothing.")],
         Batch => [reaching("batch", "Make several changes on one site as one plan, rolled back and undone as a whole. Each command is a tool and its arguments; later ones may name what earlier ones create. No one-off actions.").core()],
     }
@@ -293,7 +299,7 @@ tools! {
             on(Kind::Client, "authorize_guest", "Let a guest past the hotspot portal for a time.").does(Action::AuthorizeGuest),
             on(Kind::Client, "unauthorize_guest", "End a guest's hotspot access.").does(Action::UnauthorizeGuest),
             on(Kind::Voucher, "revoke_voucher", "Revoke a hotspot voucher.").does(Action::RevokeVoucher),
-            network("create_vouchers", "Create hotspot vouchers. Their codes are shown once, in this answer, and never logged.").does(Action::CreateVouchers),
+            network("create_vouchers", "Create hotspot vouchers. Their codes are shown once, in this answer, and never logged.").does(Action::CreateVouchers).only_adds(),
             network("run_speedtest", "Start a speed test on the gateway. unifi_list_speedtests shows the result after about a minute.").does(Action::Speedtest),
             network("create_backup", "Make a backup file on the controller, which replaces the last one made by hand.").does(Action::CreateBackup),
             on(Kind::Camera, "reboot_camera", "Reboot a camera, which records nothing meanwhile. Needs a password login.").does(Action::Reboot),

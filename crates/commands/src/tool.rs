@@ -28,6 +28,8 @@ pub struct Row {
     pub module: Option<Module>,
     /// Whether the default `tools/list` shows it.
     pub is_core: bool,
+    /// Whether a write leaves all that exists as it is. One that does not say so counts as destructive.
+    pub(crate) only_adds: bool,
     pub kind: Kind,
     pub(crate) action: Option<Action>,
     /// Arguments that each set a field.
@@ -43,11 +45,25 @@ impl Row {
             Some(other) => other.to_string(),
         };
         let (name, description) = (format!("{prefix}_{name}"), description.into());
-        Self { name, description, module, is_core: false, kind: Kind::Site, action: None, sets: &[], fixes: &[] }
+        Self {
+            name,
+            description,
+            module,
+            is_core: false,
+            only_adds: false,
+            kind: Kind::Site,
+            action: None,
+            sets: &[],
+            fixes: &[],
+        }
     }
 
     pub(crate) fn core(self) -> Self {
         Self { is_core: true, ..self }
+    }
+
+    pub(crate) fn only_adds(self) -> Self {
+        Self { only_adds: true, ..self }
     }
 
     pub(crate) fn does(self, action: Action) -> Self {
@@ -106,7 +122,7 @@ impl Tool {
 
     /// Whether it can alter or remove what exists, rather than only add.
     pub fn is_destructive(&self) -> bool {
-        self.writes() && !self.name.contains("_create_")
+        self.writes() && !self.only_adds
     }
 
     /// What the tool does, for a sentence: `rename device`.
