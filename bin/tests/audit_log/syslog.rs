@@ -70,6 +70,35 @@ fn a_long_record_travels_in_parts_and_a_lost_part_shows() {
 }
 
 #[test]
+fn a_local_socket_gets_the_local_format_and_what_collectors_make_of_it_is_read() {
+    let console = console();
+    let base = Home::new(&console).env("TZ", "UTC");
+    let path = base.path("log.sock");
+    let socket = UnixDatagram::bind(&path).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    let home = sending_to(&base, "file,syslog", path.to_str().unwrap());
+    let server = home.serve();
+    server.data("unifi_list_controllers", json!({}));
+    server.call("unifi_rename_device", long_name());
+
+    // One whole record, and four parts of another.
+    let tag = format!(" unifi-mcp[{}]: ", server.pid());
+    let mut collected = String::new();
+    for _ in 0..5 {
+        let mut buffer = [0; 8000];
+        let length = socket.recv(&mut buffer).unwrap();
+        let message = str::from_utf8(&buffer[..length]).unwrap();
+        let (time, body) = message.strip_prefix("<110>").unwrap().split_once(&tag).expect(message);
+        let shape = time.replace(char::is_alphabetic, "a").replace(char::is_numeric, "0");
+        assert!(matches!(&*shape, "aaa 00 00:00:00" | "aaa  0 00:00:00"), "{message}");
+        // As journalctl and a traditional syslog file show it.
+        collected += &format!("{time} host{tag}{body}\n{time} host cron[7]: another program's line\n");
+    }
+    assert_eq!(home.replay_with_input(&["log", "-", "--json"], &collected).exits(0).stdout, home.log_text());
+    home.replay_with_input(&["verify", "-"], &collected).exits(0);
+}
+
+#[test]
 fn a_dead_or_stalled_collector_holds_up_no_call_while_the_file_works() {
     let console = console();
     let base = Home::new(&console);

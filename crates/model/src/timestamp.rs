@@ -58,6 +58,11 @@ impl LocalTime {
         self.0.timestamp() + i64::from(self.offset_seconds())
     }
 
+    /// As in `Jan  2 14:42:07`, which is how the local syslog socket takes it.
+    pub fn for_syslog(self) -> String {
+        self.0.format("%b %e %H:%M:%S").to_string()
+    }
+
     /// As in `UTC+01:00`.
     pub fn zone(self) -> String {
         if self.offset_seconds() == 0 { "UTC".into() } else { format!("UTC{}", self.0.offset()) }

@@ -1,4 +1,4 @@
-//! RFC 5424 over a Unix socket, UDP, or TCP with octet counting.
+//! Syslog: the traditional local format on a Unix socket, and RFC 5424 over UDP, or TCP with octet counting.
 
 #[cfg(unix)]
 use std::os::unix::net::UnixDatagram;
@@ -112,7 +112,13 @@ impl Syslog {
 
     fn send_message(&mut self, message_id: &str, body: &str) -> io::Result<()> {
         let (now, host, process) = (Timestamp::now(), &self.hostname, std::process::id());
-        let message = format!("<{PRIORITY}>1 {now} {host} {APP_NAME} {process} {message_id} - {body}");
+        let message = match self.address {
+            // What `syslog(3)` sends. On a local socket, journald and rsyslog's default parser know no other form, and
+            // would take an RFC 5424 header for part of the message.
+            SyslogAddress::Unix(_) => format!("<{PRIORITY}>{} {APP_NAME}[{process}]: {body}", now.local().for_syslog()),
+            _ => format!("<{PRIORITY}>1 {now} {host} {APP_NAME} {process} {message_id} - {body}"),
+        };
+
         // A kept connection may have outlived the collector, so its failure earns one try on a new one.
         self.connection = self.connection.take().filter(|connection| connection.send(&message).is_ok());
         if self.connection.is_none() {
