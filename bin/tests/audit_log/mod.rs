@@ -1,6 +1,7 @@
 //! The audit log and its review: what is written, how it is read back, and what tampering shows.
 
 mod durability;
+mod large;
 mod reading;
 mod report;
 mod syslog;

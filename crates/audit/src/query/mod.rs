@@ -22,6 +22,8 @@ use crate::{Entry, PassedOver, Place, ReadError, Reader, Record, Stage, read::le
 
 /// How many calls may wait behind an intent, so that it comes out in its place if it turns out to be alone.
 const MAX_HELD: usize = 2048;
+/// The same by the length of their lines, for logs of large records.
+const MAX_HELD_BYTES: usize = 4 << 20;
 /// Once that many wait, an intent this far behind them is taken to be alone. Until then they overtake it.
 const LONGEST_WRITE_MILLIS: i64 = 3_600_000;
 
@@ -93,6 +95,7 @@ pub struct Query<T = Entry> {
     /// Intents with no `done` so far, oldest first, each with the number of calls that came before it.
     intents: VecDeque<(u64, Call<T>)>,
     held: VecDeque<Call<T>>,
+    held_bytes: usize,
     released: u64,
 }
 
@@ -109,6 +112,7 @@ impl<T: Send + 'static> Query<T> {
             lenient: false,
             intents: VecDeque::new(),
             held: VecDeque::new(),
+            held_bytes: 0,
             released: 0,
         };
         (0..query.streams.len()).for_each(|index| query.refill(index));
@@ -147,14 +151,17 @@ impl<T: Send + 'static> Query<T> {
         self.end_intent(call.key);
         match call.stage {
             Stage::Intent => self.intents.push_back((self.released + self.held.len() as u64, call)),
-            Stage::Done => self.held.push_back(call),
+            Stage::Done => {
+                self.held_bytes += call.bytes;
+                self.held.push_back(call);
+            }
         }
     }
 
     /// The next call whose turn is certain, or that can wait no longer.
     fn release(&mut self) -> Option<Call<T>> {
         if let Some((_, intent)) = self.intents.front().filter(|(before, _)| *before <= self.released) {
-            let full = self.held.len() > MAX_HELD;
+            let full = self.held.len() > MAX_HELD || self.held_bytes > MAX_HELD_BYTES;
             let waited = self.held.back().map_or(0, |newest| newest.time.millis() - intent.time.millis());
             if self.earliest.is_empty() || (full && waited > LONGEST_WRITE_MILLIS) {
                 return self.intents.pop_front().map(|(_, intent)| intent);
@@ -163,7 +170,11 @@ impl<T: Send + 'static> Query<T> {
                 return None;
             }
         }
-        self.held.pop_front().inspect(|_| self.released += 1)
+
+        let call = self.held.pop_front()?;
+        self.released += 1;
+        self.held_bytes -= call.bytes;
+        Some(call)
     }
 }
 

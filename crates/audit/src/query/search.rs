@@ -1,19 +1,21 @@
 //! Finding one record, and a page of the timeline for an assistant.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use model::{DeniedBy, Outcome, Page, Paging, Timestamp, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Filter, short_id};
+use super::{Filter, Query, Sieve, short_id};
 use crate::{Entry, Log, ReadError, Reader, Record};
 
 const MAX_OFFSET: usize = 10_000;
 const MAX_PAGE_BYTES: usize = 38_000;
 const MAX_ROW_CHANGES: usize = 10;
 const MAX_ROW_TEXT: usize = 400;
+const MAX_KEPT_CALLS: usize = 300;
+const MAX_KEPT_RECORD_BYTES: usize = 8 << 10;
 const FULL_ID_CHARS: usize = 32;
 const SEARCH_TOOL: &str = "unifi_search_audit";
 
@@ -141,6 +143,27 @@ impl<'a> Row<'a> {
     }
 }
 
+/// A call that may end up on the page.
+enum Candidate {
+    /// Most are pushed off it by newer ones, so making their rows would be wasted work.
+    Small(Box<Record>),
+    /// A row is short however large its record is.
+    Row(Value),
+}
+
+impl Candidate {
+    fn new(record: Box<Record>, bytes: usize) -> Self {
+        if bytes <= MAX_KEPT_RECORD_BYTES { Self::Small(record) } else { Self::Row(json!(Row::new(&record))) }
+    }
+
+    fn into_row(self) -> Value {
+        match self {
+            Self::Small(record) => json!(Row::new(&record)),
+            Self::Row(row) => row,
+        }
+    }
+}
+
 impl Reader {
     /// The call with this id or short id: its `done` line, or its intent if it has none.
     pub fn find(&self, id: &str) -> Result<Entry, FindError> {
@@ -194,19 +217,25 @@ impl Log {
         };
         let reader = self.reader()?;
         let (filter, aliases) = reader.resolve(&filter, &is_listed)?;
-        let mut query = reader.records(filter, aliases);
-        let (mut newest, mut total) = (VecDeque::new(), 0);
-        for record in &mut query {
-            let record = record?;
-            if is_listed(&record) {
-                total += 1;
-                newest.push_front(record);
-                newest.truncate(offset + limit);
-            }
+        let calls = || {
+            let with_size = Arc::new(|record, json: &str| (Box::new(record), json.len()));
+            Query::new(&reader, Sieve::new(filter.clone(), aliases.clone(), with_size), |_, _, _| ()).lenient()
+        };
+
+        // The log is read oldest first, so where a page begins is known only at the end. A page near the newest is
+        // among the last calls read. One further back is fetched by a second reading, so that memory stays bounded.
+        let is_near = offset + limit <= MAX_KEPT_CALLS;
+        let mut query = calls();
+        let (mut newest, total) =
+            last_listed(&mut query, &is_listed, usize::MAX, if is_near { offset + limit } else { 0 })?;
+        if is_near {
+            newest.drain(..offset.min(newest.len()));
+        } else {
+            (newest, _) = last_listed(&mut calls(), &is_listed, total.saturating_sub(offset), limit)?;
         }
+
         let (mut items, mut bytes) = (Vec::new(), 0);
-        for record in newest.into_iter().skip(offset) {
-            let row = json!(Row::new(&record));
+        for row in newest.into_iter().map(Candidate::into_row) {
             bytes += row.to_string().len() + 1;
             if bytes > MAX_PAGE_BYTES && !items.is_empty() {
                 break;
@@ -219,4 +248,28 @@ impl Log {
         }
         Ok(page)
     }
+}
+
+/// Reads up to `most` listed calls. Gives the last `kept` of them, newest first, and how many it read.
+fn last_listed(
+    query: &mut Query<(Box<Record>, usize)>,
+    is_listed: &dyn Fn(&Record) -> bool,
+    most: usize,
+    kept: usize,
+) -> Result<(VecDeque<Candidate>, usize), ReadError> {
+    let (mut newest, mut count) = (VecDeque::new(), 0);
+    while count < most
+        && let Some((record, bytes)) = query.next().transpose()?
+    {
+        if !is_listed(&record) {
+            continue;
+        }
+
+        count += 1;
+        if kept > 0 {
+            newest.push_front(Candidate::new(record, bytes));
+            newest.truncate(kept);
+        }
+    }
+    Ok((newest, count))
 }

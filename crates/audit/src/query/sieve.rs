@@ -49,6 +49,8 @@ pub(super) struct Call<T> {
     pub key: CallKey,
     pub stage: Stage,
     pub time: Timestamp,
+    /// The length of its line.
+    pub bytes: usize,
     pub item: T,
 }
 
@@ -153,7 +155,7 @@ impl<T> Sieve<T> {
         }
         self.aliases.iter().for_each(|aliases| record.changes.retain(|change| aliases.covers(change)));
         let (key, stage, time) = (CallKey::of(record.id.as_bytes()), record.stage, record.ts);
-        Some(Call { order, key, stage, time, item: (self.make)(record, json) })
+        Some(Call { order, key, stage, time, bytes: json.len(), item: (self.make)(record, json) })
     }
 
     fn may_be_by(&self, line: &[u8], client: &str) -> bool {

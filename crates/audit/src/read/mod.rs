@@ -116,7 +116,7 @@ impl Entry {
 #[derive(Clone)]
 enum Body {
     Open(Span),
-    /// A rotated file never changes, so it is opened only when its turn comes.
+    /// A rotated file's records never change, so it is opened only when its turn comes.
     Rotated(PathBuf),
 }
 
@@ -144,7 +144,7 @@ impl LogFile {
     pub fn blocks<T: Send + 'static>(&self, work: Work<T>) -> Result<Blocks<T>, ReadError> {
         let span = match &self.body {
             Body::Open(span) => Ok(span.clone()),
-            Body::Rotated(path) => File::open(path).and_then(Span::whole),
+            Body::Rotated(path) => rotation::open(path).and_then(|(file, _)| Span::whole(file)),
         };
         span.and_then(|span| Blocks::new(span, work)).map_err(|cause| self.failed(cause))
     }

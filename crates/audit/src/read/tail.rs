@@ -10,7 +10,7 @@ use flate2::read::MultiGzDecoder;
 use model::Secret;
 
 use super::blocks::{Span, append_range};
-use crate::{MAX_RECORD_BYTES, chain::Link};
+use crate::{MAX_RECORD_BYTES, chain::Link, write::rotation};
 
 fn link_in(line: &[u8], key: Option<&Secret>) -> Option<Link> {
     Link::read(str::from_utf8(line).ok()?, key).ok().flatten().filter(|link| link.seq > 0)
@@ -38,7 +38,8 @@ pub(crate) fn last_link(file: &File, length: u64, key: Option<&Secret>) -> io::R
 
 /// The same for a rotated file, which may have been compressed.
 pub(crate) fn last_link_at(path: &Path, key: Option<&Secret>) -> io::Result<Option<Link>> {
-    let span = Span::whole(File::open(path)?)?;
+    let (file, path) = rotation::open(path)?;
+    let span = Span::whole(file)?;
     if path.extension().is_none_or(|extension| extension != "gz") {
         return last_link(&span.file, span.range.end, key);
     }

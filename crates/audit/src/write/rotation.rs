@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    fs, io,
+    fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -16,6 +17,18 @@ pub(crate) fn folder(log: &Path) -> &Path {
 
 pub(crate) fn numbered(log: &Path, number: u64) -> PathBuf {
     log.with_extension(format!("{number:06}")).with_added_extension(log.extension().unwrap_or_default())
+}
+
+/// Opens a file that [`rotated`] listed, and says where it was found: gzip may have replaced it since.
+pub(crate) fn open(listed: &Path) -> io::Result<(File, PathBuf)> {
+    match File::open(listed) {
+        // gzip removes the plain file only once the compressed one is whole.
+        Err(gone) if gone.kind() == io::ErrorKind::NotFound => {
+            let compressed = listed.with_added_extension("gz");
+            Ok((File::open(&compressed)?, compressed))
+        }
+        opened => Ok((opened?, listed.into())),
+    }
 }
 
 /// The rotated files by number, those that someone has since compressed included.
