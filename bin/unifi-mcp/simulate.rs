@@ -1,11 +1,16 @@
 //! `simulate`: a console on loopback, for any client.
 
-use std::{io::Write, process::ExitCode, time::Duration};
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::{process::ExitCode, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{ValueEnum, builder::RangedU64ValueParser};
 use engine::Settings;
 use simulator::{Contents, Firewall, Options, Platform, Simulator};
+
+const LARGEST_SITE_MIB: u64 = 64;
 
 /// Run a simulated console on loopback until interrupted, and print the settings that reach it
 #[derive(clap::Args)]
@@ -17,6 +22,11 @@ pub struct SimulateArgs {
     /// What the default site starts with
     #[arg(long, default_value = "home")]
     contents: Start,
+
+    /// Serve a copy of a site: one JSON object from each collection's name to its rows, of up to 64 MiB
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["contents", "devices", "clients", "legacy_firewall", "uuid_ids", "short_rule_indexes"])]
+    from: Option<PathBuf>,
 
     /// Adopted devices
     #[arg(long, value_name = "N", default_value_t = Options::default().devices, value_parser = count(0, 20_000))]
@@ -42,6 +52,14 @@ pub struct SimulateArgs {
     #[arg(long)]
     uuid_ids: bool,
 
+    /// Number firewall rules from 2000, as older versions do, in place of 20000
+    #[arg(long)]
+    short_rule_indexes: bool,
+
+    /// Store the members that the simulator does not know, as a newer version might
+    #[arg(long)]
+    keep_unknown_members: bool,
+
     /// Serve the older event routes in place of the system log
     #[arg(long)]
     old_events: bool,
@@ -60,7 +78,7 @@ pub struct SimulateArgs {
 
     /// Also write the authority behind its certificates to this file, for clients that cannot pin
     #[arg(long, value_name = "FILE")]
-    write_ca: Option<std::path::PathBuf>,
+    write_ca: Option<PathBuf>,
 
     /// Print every address and credential as one JSON object
     #[arg(long)]
@@ -82,9 +100,27 @@ fn count(min: u64, max: u64) -> RangedU64ValueParser<usize> {
 }
 
 impl SimulateArgs {
-    fn options(&self) -> Options {
-        Options {
+    fn options(&self) -> Result<Options> {
+        let site = match &self.from {
+            Some(path) => copy_of_site(path).with_context(|| format!("cannot simulate {}", path.display()))?,
+            None => self.stock_site(),
+        };
+        Ok(Options {
             platform: if self.standalone { Platform::Standalone } else { Platform::UnifiOs },
+            sites: self.sites,
+            keeps_unknown_members: self.keep_unknown_members,
+            old_events: self.old_events,
+            old_protect: self.old_protect,
+            read_lag: self.read_lag,
+            latency: self.latency,
+            port: self.port,
+            record_requests: false,
+            ..site
+        })
+    }
+
+    fn stock_site(&self) -> Options {
+        Options {
             firewall: if self.legacy_firewall { Firewall::Legacy } else { Firewall::Zones },
             contents: match self.contents {
                 Start::Home => Contents::Home,
@@ -93,22 +129,34 @@ impl SimulateArgs {
             },
             devices: self.devices,
             clients: self.clients,
-            sites: self.sites,
             uuid_ids: self.uuid_ids,
-            old_events: self.old_events,
-            old_protect: self.old_protect,
-            read_lag: self.read_lag,
-            latency: self.latency,
-            port: self.port,
-            record_requests: false,
+            short_rule_indexes: self.short_rule_indexes,
             ..Options::default()
         }
     }
 }
 
+fn copy_of_site(path: &Path) -> Result<Options> {
+    let limit = LARGEST_SITE_MIB << 20;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= limit,
+        "it is larger than {LARGEST_SITE_MIB} MiB. Leave out the connected clients (\"sta\"), or some devices"
+    );
+
+    // Windows tools put a byte order mark before UTF-8, and some write UTF-16.
+    ensure!(!matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]), "it is UTF-16. Save it as UTF-8");
+    let json = bytes.trim_prefix("\u{feff}".as_bytes());
+    let collections = serde_json::from_slice(json).map_err(|error| {
+        anyhow!("it is not JSON ({error}). Give one JSON object, from each collection's name to its rows")
+    })?;
+    Options::from_raw(&collections).map_err(anyhow::Error::msg)
+}
+
 pub async fn run(args: SimulateArgs) -> Result<ExitCode> {
     let stop = common::stop_on_signal()?;
-    let simulator = Simulator::start(args.options()).context("cannot start the simulator")?;
+    let simulator = Simulator::start(args.options()?).context("cannot start the simulator")?;
     if let Some(path) = &args.write_ca {
         std::fs::write(path, simulator.ca_pem()).with_context(|| format!("cannot write {}", path.display()))?;
     }

@@ -42,6 +42,7 @@ enum Trigger {
     Any,
     Write,
     Path { method: String, substring: String },
+    Route(String),
 }
 
 /// Which requests to spoil, how often, and how. By default it strikes once, with [`Effect::Refuse`].
@@ -70,6 +71,11 @@ impl Fault {
         Self { trigger, ..Self::on_write(1) }
     }
 
+    /// Every request whose path contains `substring` gets a 404, as on a version that lacks the route.
+    pub fn missing_route(substring: impl Into<String>) -> Self {
+        Self { trigger: Trigger::Route(substring.into()), ..Self::on_write(1) }.always().does(Effect::Status(404))
+    }
+
     /// Strikes `n` such requests in a row.
     pub fn times(self, n: usize) -> Self {
         Self { strikes: n, ..self }
@@ -89,6 +95,7 @@ impl Fault {
             Trigger::Any => true,
             Trigger::Write => request.is_write(),
             Trigger::Path { method, substring } => request.method == *method && request.target.contains(substring),
+            Trigger::Route(substring) => request.path().contains(substring),
         }
     }
 }

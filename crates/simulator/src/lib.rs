@@ -12,6 +12,7 @@ mod json;
 mod network;
 mod options;
 mod protect;
+mod raw;
 mod schema;
 mod seed;
 mod server;
@@ -34,6 +35,7 @@ use crate::console::{Console, Port};
 pub use crate::faults::{Effect, Fault};
 use crate::json::Loose;
 pub use crate::options::{Contents, Firewall, Options, Platform};
+pub use crate::raw::RawSite;
 use crate::server::{Server, Shared, lock};
 use crate::site::Site;
 use crate::tls::Authority;
@@ -225,6 +227,11 @@ impl Simulator {
     /// The configuration in a form that is equal for consoles that are configured alike.
     pub fn portable_configuration(&self) -> Value {
         self.with_site(|site| configuration::portable(site))
+    }
+
+    /// Network's collections on the default site, in the form that [`Options::from_raw`] takes.
+    pub fn raw_collections(&self) -> Value {
+        self.with_site(|site| raw::collections(site))
     }
 
     #[track_caller]

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::raw::RawSite;
+
 /// How the Network application is hosted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Platform {
@@ -23,7 +25,7 @@ pub enum Firewall {
 /// What the default site starts with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Contents {
-    /// A lived-in home, with at least one object in every collection.
+    /// A lived-in home, with objects in nearly every collection.
     #[default]
     Home,
     /// The same hardware with no names or overrides, and only built-in objects.
@@ -37,6 +39,8 @@ pub struct Options {
     pub platform: Platform,
     pub firewall: Firewall,
     pub contents: Contents,
+    /// What the default site holds in place of `contents`. [`Options::from_raw`] sets it.
+    pub raw: Option<RawSite>,
     pub devices: usize,
     /// Connected clients. Three more are known but offline.
     pub clients: usize,
@@ -44,6 +48,10 @@ pub struct Options {
     pub sites: usize,
     /// Behave as Network 11, whose ids are UUIDs.
     pub uuid_ids: bool,
+    /// Number legacy rules from 2000 and 4000, as older versions do, rather than from 20000 and 40000.
+    pub short_rule_indexes: bool,
+    /// Stand in for a newer version: store and serve the members that the simulator does not know.
+    pub keeps_unknown_members: bool,
     /// Serve `stat/event` and the alarm routes instead of the system log.
     pub old_events: bool,
     /// Behave as Protect 6.1, whose official API shows no device's MAC or model.
@@ -66,10 +74,13 @@ impl Default for Options {
             platform: Platform::default(),
             firewall: Firewall::default(),
             contents: Contents::default(),
+            raw: None,
             devices: 10,
             clients: 50,
             sites: 1,
             uuid_ids: false,
+            short_rule_indexes: false,
+            keeps_unknown_members: false,
             old_events: false,
             old_protect: false,
             read_lag: Duration::ZERO,

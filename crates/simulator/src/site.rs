@@ -1,6 +1,7 @@
 //! One site's collections. The default site also holds those of Protect and Access.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -17,13 +18,15 @@ pub struct Site {
     pub slug: String,
     pub label: String,
     pub options: Options,
+    /// How a site that was copied from raw collections began.
+    pub original: Option<Arc<Site>>,
     tables: BTreeMap<String, Table>,
 }
 
 impl Site {
     pub fn new(slug: String, label: String, options: Options) -> Self {
         let id = if options.uuid_ids { uuid() } else { object_id() };
-        Self { id, external_id: uuid(), slug, label, options, tables: BTreeMap::new() }
+        Self { id, external_id: uuid(), slug, label, options, original: None, tables: BTreeMap::new() }
     }
 
     pub fn has_zones(&self) -> bool {
@@ -82,14 +85,13 @@ impl Site {
         let ids = match Collection::named(collection).map(|collection| collection.api) {
             Some(Api::Protect) => json!({"id": object_id()}),
             Some(Api::Access) => json!({"id": uuid()}),
+            Some(Api::V2) if collection == "network-members-groups" => json!({"id": id}),
             Some(Api::V2) => json!({"_id": id}),
             None if collection == "system-log" => json!({"id": id}),
             _ => json!({"_id": id, "site_id": self.id}),
         };
         match collection {
-            "networkconf" | "wlanconf" | "firewallgroup" | "zone" | "firewall-policies" => {
-                ids.with(json!({"external_id": uuid()}))
-            }
+            "networkconf" | "wlanconf" | "firewallgroup" | "zone" => ids.with(json!({"external_id": uuid()})),
             _ => ids,
         }
     }

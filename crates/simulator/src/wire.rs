@@ -111,7 +111,7 @@ impl Reply {
 pub type Answer<T = Reply> = Result<T, Refusal>;
 
 /// An error, before it is put in the shape of the API that was asked.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Refusal {
     status: u16,
     code: String,

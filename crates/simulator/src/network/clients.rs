@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::json::{Loose, now};
-use crate::schema::rules::is_mac;
+use crate::schema::formats::is_mac;
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request, refuse_if};
 

@@ -2,17 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::checks::settle_port;
-use super::rest::known_fields;
+use super::{checks, intake};
 use crate::json::{Loose, among, now, token};
 use crate::schema::Collection;
-use crate::schema::rules::check;
 use crate::site::Site;
 use crate::table::envelope;
 use crate::wire::{Answer, Refusal, Reply, refuse_if};
 
 /// Echoing a whole `stat/device` record back is refused.
 const LIVE_ONLY: &str = "port_table radio_table_stats outlet_table system-stats uplink";
+
+/// What a radio's hardware reports about itself, which stays when a write leaves it out.
+const RADIO_HARDWARE: &str = "name nss min_txpower max_txpower antenna_gain builtin_antenna builtin_ant_gain \
+                              current_antenna_gain has_dfs has_fccdfs has_ht160 is_11ac is_11ax radio_caps radio_caps2";
 
 pub fn list(site: &mut Site, macs: &[Value]) -> Reply {
     let devices = site.table("device");
@@ -29,45 +31,61 @@ pub fn legal_channels() -> Value {
     json!({"key": "US", "code": "840", "channels_ng": Vec::from_iter(1..=11), "channels_na": five, "channels_6e": six})
 }
 
+/// Whether a port can be set to this PoE mode. One that supplies no power at all ignores the mode.
+pub fn supplies(port: &Value, mode: &str) -> bool {
+    let capability = match mode {
+        "auto" => 0b0011,
+        "pasv24" => 0b0100,
+        "passthrough" => 0b1000,
+        _ => return true,
+    };
+    port.number("poe_caps").is_none_or(|capabilities| capabilities == 0 || capabilities & capability != 0)
+}
+
 pub fn update(site: &mut Site, collection: &Collection, id: &str, body: &Value) -> Answer {
-    let mut device = site.by_id("device", id).ok_or(Refusal::bad("IdInvalid"))?;
-    refuse_if(!device.flag("adopted"), "UnknownDevice")?;
+    let before = site.by_id("device", id).ok_or(Refusal::bad("IdInvalid"))?;
+    refuse_if(!before.flag("adopted"), "UnknownDevice")?;
     refuse_if(body.fields().any(|(name, _)| among(LIVE_ONLY, name)), "InvalidPayload")?;
-    check(site, "", collection.fields, body)?;
-    let mut changes = known_fields(collection, body);
-    for (overrides, table, key) in
-        [("port_overrides", "port_table", "port_idx"), ("outlet_overrides", "outlet_table", "index")]
-    {
-        let uses = |rows: &[Value], entry: &Value| rows.iter().filter(|row| row[key] == entry[key]).count();
-        let entries = changes.list(overrides);
-        refuse_if(
-            entries.iter().any(|entry| uses(device.list(table), entry) != 1 || uses(entries, entry) != 1),
-            "Invalid",
-        )?;
-    }
+    let mut changes = intake::accept(site, collection, "", body, &before)?;
+
     entries(&mut changes, "port_overrides")
-        .filter(|port| !device.list("port_overrides").contains(port))
-        .for_each(settle_port);
+        .filter(|port| !before.list("port_overrides").contains(port))
+        .for_each(derive_forward);
     for radio in entries(&mut changes, "radio_table") {
-        // A radio keeps the members that a write leaves out.
-        let held = device.list("radio_table").iter().find(|held| held["radio"] == radio["radio"]);
-        *radio = held.cloned().unwrap_or(json!({})).with(radio.take());
-        let legal = |channel: i64| {
-            legal_channels().list(&format!("channels_{}", radio.text("radio"))).contains(&channel.into())
-        };
-        refuse_if(!radio.number("channel").is_none_or(legal), "InvalidChannel")?;
+        if let Some(held) = before.list("radio_table").iter().find(|held| held["radio"] == radio["radio"]) {
+            *radio = held.pick(RADIO_HARDWARE).with(radio.take());
+        }
         if let Some(width) = radio.number("ht") {
             radio["ht"] = width.to_string().into();
         }
     }
-    if changes.fields().all(|(name, value)| device[name] == *value) {
+
+    let mut device = before.clone().with(changes);
+    checks::verify(site, "device", &device, &before)?;
+    if device == before {
         return Ok(Reply::rows([]));
     }
-    device.merge(&changes);
+
     device["cfgversion"] = token()[..16].into();
-    provision(&mut device);
+    provision(&mut device, &before);
     store(site, &device);
     Ok(Reply::rows([device]))
+}
+
+/// A port's or a profile's `forward` follows from its other members, whatever was sent.
+///
+/// Only port security with no allowed MAC disables a port, and that takes the port's networks away.
+pub fn derive_forward(port: &mut Value) {
+    if port.flag("port_security_enabled") && port.list("port_security_mac_address").is_empty() {
+        port.merge(&json!({"forward": "disabled", "native_networkconf_id": "", "tagged_vlan_mgmt": "block_all"}));
+    } else if port.has("forward") {
+        let forward = match port.text("tagged_vlan_mgmt") {
+            "block_all" => "native",
+            "custom" => "customize",
+            _ => "all",
+        };
+        port["forward"] = forward.into();
+    }
 }
 
 fn store(site: &mut Site, device: &Value) {
@@ -76,33 +94,40 @@ fn store(site: &mut Site, device: &Value) {
 }
 
 fn entries<'a>(object: &'a mut Value, field: &str) -> impl Iterator<Item = &'a mut Value> {
-    object.get_mut(field).and_then(Value::as_array_mut).into_iter().flatten()
+    object.get_mut(field).and_then(Value::as_array_mut).into_iter().flatten().filter(|entry| entry.is_object())
 }
 
-/// Brings the live tables into line with the overrides. A port with no override returns to its defaults.
-pub fn provision(device: &mut Value) {
+/// Brings the live tables into line with the overrides that differ from `before`, which is null for a new device.
+///
+/// A port with no override returns to its defaults.
+pub fn provision(device: &mut Value, before: &Value) {
     let configured = device.pick("port_overrides outlet_overrides radio_table");
-    let entry = |table: &str, key: &str, row: &Value| {
-        configured.list(table).iter().find(|entry| entry[key] == row[key]).cloned().unwrap_or_default()
+    let changed_entry = |table: &str, key: &str, row: &Value| {
+        let find = |device: &Value| device.list(table).iter().find(|entry| entry[key] == row[key]).cloned();
+        let entry = find(&configured);
+        (before.is_null() || entry != find(before)).then(|| entry.unwrap_or_default())
     };
+
     for port in entries(device, "port_table") {
-        let own = entry("port_overrides", "port_idx", port);
+        let Some(own) = changed_entry("port_overrides", "port_idx", port) else { continue };
         ["portconf_id", "native_networkconf_id"].iter().for_each(|field| port.unset(field));
         port.merge(&json!({"name": format!("Port {}", port["port_idx"]), "forward": "all", "enable": own["forward"] != "disabled"}));
         port.merge(&own.pick("name forward portconf_id native_networkconf_id"));
         if port.flag("port_poe") {
-            port["poe_mode"] = own["poe_mode"].as_str().unwrap_or("auto").into();
+            let usual = if supplies(port, "auto") { "auto" } else { "passthrough" };
+            port["poe_mode"] = own["poe_mode"].as_str().unwrap_or(usual).into();
             port["poe_enable"] = (own["poe_mode"] != "off" && port.flag("up")).into();
         }
     }
     for outlet in entries(device, "outlet_table") {
+        let Some(own) = changed_entry("outlet_overrides", "index", outlet) else { continue };
         outlet.merge(
             &json!({"name": format!("Outlet {}", outlet["index"]), "relay_state": true, "cycle_enabled": false}),
         );
-        outlet.merge(&entry("outlet_overrides", "index", outlet).pick("name relay_state cycle_enabled"));
+        outlet.merge(&own.pick("name relay_state cycle_enabled"));
     }
     for radio in entries(device, "radio_table_stats") {
-        if let Some(channel) = entry("radio_table", "radio", radio).number("channel") {
+        if let Some(channel) = changed_entry("radio_table", "radio", radio).and_then(|own| own.number("channel")) {
             radio["channel"] = channel.into();
         }
     }

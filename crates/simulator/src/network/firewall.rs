@@ -1,20 +1,21 @@
 //! The zone-based firewall: zones, policies, and the policies that the controller generates.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-use uuid::Uuid;
 
+use super::intake;
 use crate::json::{Loose, among, parse};
 use crate::schema::Collection;
-use crate::schema::rules::check;
 use crate::site::Site;
-use crate::wire::{Answer, Refusal, refuse_if};
+use crate::wire::{Answer, Refusal, Reply, refuse_if};
 
 pub const POLICIES: &str = "firewall-policies";
-pub const FIRST_OWN_INDEX: i64 = 10_000;
+const FIRST_OWN_INDEX: i64 = 10_000;
 pub const FIRST_GENERATED_INDEX: i64 = 30_000;
-pub const FIRST_LATE_INDEX: i64 = 40_000;
+const FIRST_LATE_INDEX: i64 = 40_000;
 const LAST_INDEX: i64 = i32::MAX as i64;
+
+/// What a return policy takes from its parent.
+const MIRRORED: &str = "name enabled protocol ip_version source destination create_allow_respond";
 
 fn built_in_zone(site: &Site, key: &str) -> Option<Value> {
     site.find_by("zone", "zone_key", key)
@@ -35,9 +36,11 @@ pub fn place_in_zone(site: &mut Site, network: &mut Value, before: &Value) {
         "vlan-only" => return,
         _ => "internal",
     };
-    let Some(zone) = site.get("zone", network.text("firewall_zone_id")).or_else(|| built_in_zone(site, key)) else {
-        return;
-    };
+    // On a copied site, only the zone may say that a network is in it.
+    let listing = || site.mentioning("zone", network.id()).find(|_| !network.has("firewall_zone_id"));
+    let named = site.get("zone", network.text("firewall_zone_id"));
+    let Some(zone) = named.or_else(listing).or_else(|| built_in_zone(site, key)) else { return };
+
     network.merge(&membership(network, &zone));
     if before["firewall_zone_id"] != zone.id() {
         join_zone(site, network.id(), zone.id());
@@ -70,7 +73,8 @@ pub fn set_members(site: &mut Site, zone: &Value, members: &[Value]) {
     for id in zone.list("network_ids").iter().filter(|id| !members.contains(id)).filter_map(Value::as_str) {
         join_zone(site, id, internal.id());
     }
-    members.iter().filter_map(Value::as_str).for_each(|id| join_zone(site, id, zone.id()));
+    let joining = members.iter().filter(|id| !zone.list("network_ids").contains(id));
+    joining.filter_map(Value::as_str).for_each(|id| join_zone(site, id, zone.id()));
 }
 
 /// `before` is null for a new zone.
@@ -81,7 +85,7 @@ pub fn write_zone(site: &mut Site, collection: &Collection, before: &Value, body
     if body["network_ids"].is_null() {
         return Err(Refusal::new(500, "ServerError"));
     }
-    check(site, collection.required, collection.fields, body)?;
+    intake::accept(site, collection, collection.required, body, before)?;
     refuse_if(before.flag("default_zone") && before["name"] != body["name"], "NoEdit")?;
     let zone = match before {
         Value::Null => {
@@ -104,74 +108,86 @@ pub fn own_policies(site: &Site, source: &str, destination: &str) -> Vec<Value> 
     policies
 }
 
-/// Checks a policy and gives it its index. `before` is null for a new one.
-pub fn settle_policy(site: &Site, policy: &mut Value, before: &Value) -> Answer<()> {
-    let responds = policy.flag("create_allow_respond");
-    let to = site.get("zone", policy["destination"].text("zone_id")).unwrap_or_default();
-    let has_no_return = policy["action"] != "ALLOW"
-        || among("external gateway", to.text("zone_key"))
-        || among("icmp icmpv6", policy.text("protocol"));
-    let is_other_version =
-        |protocols, version| among(protocols, policy.text("protocol")) && policy["ip_version"] != version;
-    refuse_if(is_other_version("icmp igmp", "IPV4") || is_other_version("icmpv6", "IPV6"), "UnsupportedProtocol")?;
-    refuse_if(responds && has_no_return, "FirewallPolicyCreateRespondTrafficPolicyNotAllowed")?;
-    refuse_if(
-        policy["connection_state_type"] == "CUSTOM" && policy.list("connection_states").is_empty(),
-        "InvalidObject",
-    )?;
-    check_side(&policy["source"], "ANY IP NETWORK CLIENT MAC REGION")?;
-    check_side(&policy["destination"], "ANY IP NETWORK WEB APP APP_CATEGORY REGION")?;
-    let zones = |policy: &Value| ["source", "destination"].map(|side| policy[side].text("zone_id").to_owned());
+fn zones(policy: &Value) -> [String; 2] {
+    ["source", "destination"].map(|side| policy[side].text("zone_id").to_owned())
+}
+
+/// Gives a policy its index: the one it had, or else the last before the generated ones. `before` is null for a new one.
+pub fn place_policy(site: &Site, policy: &mut Value, before: &Value) {
     let [source, destination] = zones(policy);
     let taken = own_policies(site, &source, &destination).into_iter().filter_map(|other| other.number("index"));
     let next = taken.filter(|index| *index < FIRST_GENERATED_INDEX).max().map_or(FIRST_OWN_INDEX, |last| last + 1);
     let kept = before.number("index").filter(|_| zones(before) == zones(policy));
     policy.merge(&json!({"index": kept.unwrap_or(next), "predefined": false}));
-    Ok(())
 }
 
-fn check_side(side: &Value, targets: &str) -> Answer<()> {
-    if !among(targets, side.text("matching_target")) {
-        return Err(Refusal::invalid("matching_target", &targets.replace(' ', "|")));
+/// Puts the site's own policies between two zones in order, on either side of the generated ones.
+pub fn reorder(site: &mut Site, body: &Value) -> Answer {
+    let zone = |field| {
+        let id = body[field].as_str().ok_or(Refusal::invalid(field, "not null"))?;
+        site.by_id("zone", id).ok_or(Refusal::new(404, "FirewallZoneNotFound"))
+    };
+    let list = |field| body[field].as_array().ok_or(Refusal::invalid(field, "not null"));
+    let (source, destination) = (zone("source_zone_id")?, zone("destination_zone_id")?);
+    let early = list("before_predefined_ids")?.iter().zip(FIRST_OWN_INDEX..);
+    let late = list("after_predefined_ids")?.iter().zip(FIRST_LATE_INDEX..);
+    let places: Vec<_> = early.chain(late).collect();
+
+    let policies = own_policies(site, source.id(), destination.id());
+    if places.iter().any(|(id, _)| policies.iter().all(|policy| **id != policy.id())) {
+        return Err(Refusal::new(404, "FirewallPolicyNotFound"));
     }
-    let selector = match (side.text("matching_target"), side.text("matching_target_type")) {
-        ("IP" | "NETWORK", "" | "ANY") => return Err(Refusal::bad("MissingFirewallPolicyMatchingTargetType")),
-        ("IP", "SPECIFIC") => Some("ips"),
-        ("IP", _) => Some("ip_group_id"),
-        ("NETWORK", _) => Some("network_ids"),
-        ("CLIENT" | "MAC", _) => Some("client_macs"),
-        ("WEB", _) => Some("web_domains"),
-        _ => None,
+    let mentions = |policy: &Value| places.iter().filter(|(id, _)| **id == policy.id()).count();
+    if policies.iter().any(|policy| mentions(policy) != 1) {
+        return Err(Refusal::bad("InvalidPayload").saying("The order must name each policy of the zone pair once"));
+    }
+
+    for (id, index) in places {
+        site.patch(POLICIES, id.as_str().unwrap_or_default(), json!({"index": index}));
+    }
+    Ok(Reply::json(Value::from(own_policies(site, source.id(), destination.id()))))
+}
+
+/// The predefined policies that a copied site came with, while their zones exist and their parents are unchanged.
+fn inherited_policies(site: &Site) -> Vec<Value> {
+    let Some(original) = &site.original else { return Vec::new() };
+    let still_holds = |policy: &Value| {
+        let parent = |site: &Site| site.by_id(POLICIES, policy.text("origin_id")).map(|parent| parent.pick(MIRRORED));
+        let lost_zone = |id: &String| original.by_id("zone", id).is_some() && site.by_id("zone", id).is_none();
+        !zones(policy).iter().any(lost_zone) && parent(site) == parent(original)
     };
-    let ports = match side.text("port_matching_type") {
-        "SPECIFIC" => Some("port"),
-        "OBJECT" => Some("port_group_id"),
-        _ => None,
-    };
-    let empty =
-        selector.into_iter().chain(ports).find(|field| side.text(field).is_empty() && side.list(field).is_empty());
-    empty.map_or(Ok(()), |field| Err(Refusal::invalid(field, "not empty")))
+    original.all(POLICIES).filter(|policy| policy.flag("predefined") && still_holds(policy)).collect()
 }
 
 /// Replaces the predefined policies: each pair of zones has some, and so has each policy that allows replies.
 pub fn generate_policies(site: &mut Site) {
-    let (stale, own): (Vec<_>, Vec<_>) = site.all(POLICIES).partition(|policy| policy.flag("predefined"));
-    stale.iter().for_each(|policy| drop(site.remove(POLICIES, policy.id())));
+    let inherited = inherited_policies(site);
+    let (predefined, own): (Vec<_>, Vec<_>) = site.all(POLICIES).partition(|policy| policy.flag("predefined"));
+    for stale in predefined.iter().filter(|policy| inherited.iter().all(|kept| kept.id() != policy.id())) {
+        site.remove(POLICIES, stale.id());
+    }
+    inherited.iter().for_each(|policy| site.put(POLICIES, policy));
+    let inherited_pairs: Vec<_> = inherited.iter().map(zones).collect();
+
     let zones: Vec<_> = site.all("zone").collect();
     let template = parse(include_str!("../../data/generated-policy.json"));
-    let mut generate = |source: &str, destination: &str, index: i64, fields: Value| {
-        let id = format!("{source}{destination}{index}");
-        // Derived, so that it stays the same when the policies are generated again.
-        let external_id = Uuid::from_slice(&Sha256::digest(&id)[..16]).unwrap_or_default();
-        let mut policy =
-            template.clone().with(fields).with(json!({"_id": id, "external_id": external_id, "index": index}));
+    let mut generate = |source: &str, destination: &str, mut index: i64, fields: Value| {
+        let id = |index| format!("{source}{destination}{index}");
+        while site.by_id(POLICIES, &id(index)).is_some() {
+            index += 1;
+        }
+        let mut policy = template.clone().with(fields).with(json!({"_id": id(index), "index": index}));
         policy.merge_deep(&json!({"source": {"zone_id": source}, "destination": {"zone_id": destination}}));
         site.put(POLICIES, &policy);
     };
+
     let replies = json!({"connection_state_type": "RESPOND_ONLY", "connection_states": ["RELATED", "ESTABLISHED"]});
     for (source, destination) in
         zones.iter().flat_map(|source| zones.iter().map(move |destination| (source, destination)))
     {
+        if inherited_pairs.iter().any(|pair| *pair == [source.id(), destination.id()]) {
+            continue;
+        }
         let (from, to) = (source.text("zone_key"), destination.text("zone_key"));
         let open = from == "gateway"
             || (from != "external" && among("external gateway", to))
@@ -193,9 +209,11 @@ pub fn generate_policies(site: &mut Site) {
             },
         );
     }
-    for (parent, index) in
-        own.iter().filter(|policy| policy.flag("create_allow_respond")).zip(FIRST_GENERATED_INDEX + 2..)
-    {
+
+    let lacks_return = |parent: &&Value| {
+        parent.flag("create_allow_respond") && inherited.iter().all(|policy| policy["origin_id"] != parent.id())
+    };
+    for (parent, index) in own.iter().filter(lacks_return).zip(FIRST_GENERATED_INDEX + 2..) {
         let (source, destination) = (&parent["destination"], &parent["source"]);
         let mirrored = json!({
             "name": format!("{} (Return)", parent.text("name")), "origin_id": parent.id(),

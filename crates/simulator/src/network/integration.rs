@@ -1,8 +1,10 @@
 //! The official Integration API: UUIDs, camelCase, and lists in pages.
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
 
-use super::firewall::{self, FIRST_GENERATED_INDEX, FIRST_LATE_INDEX, FIRST_OWN_INDEX, POLICIES};
+use super::firewall::POLICIES;
 use crate::json::Loose;
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request, refuse_if};
@@ -39,8 +41,6 @@ fn within_site(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
         ("GET", ["firewall", "policies"]) => {
             page(request, site.all(POLICIES).map(|policy| describe_policy(site, &policy)))
         }
-        ("GET", ["firewall", "policies", "ordering"]) => ordering(site, request),
-        ("PUT", ["firewall", "policies", "ordering"]) => reorder(site, request),
         ("GET", ["networks"]) => {
             let local = site.all("networkconf").filter(|network| network.has("networkgroup"));
             page(request, local.map(|row| json!({"id": row["external_id"], "name": row["name"], "vlanId": row.number("vlan").unwrap_or(1)})))
@@ -74,41 +74,10 @@ fn describe_zone(site: &Site, zone: &Value) -> Value {
 
 fn describe_policy(site: &Site, policy: &Value) -> Value {
     let side = |side: &str| json!({"zoneId": external_id(site, "zone", &policy[side]["zone_id"])});
+    // Nothing in the v2 record gives this id away.
+    let id = Uuid::from_slice(&Sha256::digest(policy.id())[..16]).unwrap_or_default();
     policy.pick("name enabled index").with(json!({
-        "id": policy["external_id"], "action": {"type": policy["action"]}, "loggingEnabled": policy["logging"],
+        "id": id, "action": {"type": policy["action"]}, "loggingEnabled": policy["logging"],
         "source": side("source"), "destination": side("destination"), "metadata": origin(policy.flag("predefined")),
     }))
-}
-
-fn policies_asked_for(site: &Site, request: &Request) -> Answer<Vec<Value>> {
-    let zone = |name: &str| {
-        let zone = request.query(name).and_then(|id| site.find_by("zone", "external_id", &id));
-        zone.ok_or_else(|| Refusal::bad(INVALID).saying(format!("{name} must be the UUID of a zone")))
-    };
-    Ok(firewall::own_policies(site, zone("sourceFirewallZoneId")?.id(), zone("destinationFirewallZoneId")?.id()))
-}
-
-fn ordering(site: &Site, request: &Request) -> Answer {
-    let policies = policies_asked_for(site, request)?;
-    let ids = |early: bool| {
-        let part = policies.iter().filter(|policy| (policy.number("index") < Some(FIRST_GENERATED_INDEX)) == early);
-        Value::from_iter(part.map(|policy| policy["external_id"].clone()))
-    };
-    Ok(Reply::json(
-        json!({"orderedFirewallPolicyIds": {"beforeSystemDefined": ids(true), "afterSystemDefined": ids(false)}}),
-    ))
-}
-
-fn reorder(site: &mut Site, request: &Request) -> Answer {
-    let policies = policies_asked_for(site, request)?;
-    let order = &request.body["orderedFirewallPolicyIds"];
-    let early = order.list("beforeSystemDefined").iter().zip(FIRST_OWN_INDEX..);
-    let places: Vec<_> = early.chain(order.list("afterSystemDefined").iter().zip(FIRST_LATE_INDEX..)).collect();
-    let index_of =
-        |policy: &Value| places.iter().find(|(id, _)| **id == policy["external_id"]).map(|(_, index)| *index);
-    if places.len() != policies.len() || !policies.iter().all(|policy| index_of(policy).is_some()) {
-        return Err(Refusal::bad(INVALID).saying("The order must name each policy of the zone pair exactly once"));
-    }
-    policies.iter().for_each(|policy| site.patch(POLICIES, policy.id(), json!({"index": index_of(policy)})));
-    ordering(site, request)
 }

@@ -2,19 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{checks, clients, firewall};
+use super::{checks, clients, devices, firewall, intake, preference};
 use crate::configuration::settable;
 use crate::json::{Loose, among, token};
-use crate::schema::rules::{check, rule_for};
+use crate::schema::rules::rule_for;
 use crate::schema::{Api, Collection};
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, refuse_if};
 
 /// `rest/user` stops here without a word.
 const MAX_KNOWN_CLIENTS: usize = 3000;
-
-/// Stored as strings, however they were sent.
-const NUMBERS_KEPT_AS_TEXT: &str = "dhcpd_leasetime static-route_distance";
 
 /// Their updates answer `data: []` even after a real change.
 const ANSWER_UPDATES_EMPTY: &str = "user portforward";
@@ -25,13 +22,14 @@ pub fn list(site: &mut Site, collection: &Collection) -> Reply {
 }
 
 pub fn create(site: &mut Site, collection: &Collection, body: &Value) -> Answer {
-    let is_servers = |name: &str| name.starts_with("attr_") || among("_id site_id external_id", name);
-    refuse_if(body.fields().any(|(name, _)| is_servers(name)), "InvalidPayload")?;
-    check(site, collection.required, collection.fields, body)?;
-    let mut object = site.fresh_ids(collection.name).with(known_fields(collection, body));
-    if !collection.auto_owns.is_empty() && !object.has("setting_preference") {
-        let sets_owned = object.fields().any(|(name, _)| among(collection.auto_owns, name));
-        object["setting_preference"] = if sets_owned { "manual" } else { "auto" }.into();
+    let is_refused = |name: &str| name.starts_with("attr_") || among("_id site_id external_id", name);
+    refuse_if(body.fields().any(|(name, _)| is_refused(name)), "InvalidPayload")?;
+
+    let accepted = intake::accept(site, collection, collection.required, body, &Value::Null)?;
+    let mut object = site.fresh_ids(collection.name).with(accepted);
+    preference::choose(collection, &mut object);
+    if collection.name == "portconf" && !object.has("poe_mode") {
+        object["poe_mode"] = "off".into();
     }
     if collection.name == "wlanconf" {
         object = collection.default_values().pick("enabled wpa_mode wpa_enc").with(object);
@@ -42,8 +40,7 @@ pub fn create(site: &mut Site, collection: &Collection, body: &Value) -> Answer 
 
 pub fn update(site: &mut Site, collection: &Collection, id: &str, body: &Value) -> Answer {
     let before = site.by_id(collection.name, id).ok_or(Refusal::bad("IdInvalid"))?;
-    check(site, "", collection.fields, body)?;
-    let mut changes = known_fields(collection, body);
+    let mut changes = intake::accept(site, collection, "", body, &before)?;
     changes.unset("mac");
     let after = store(site, collection, before.clone().with(changes), &before)?;
     Ok(Reply::rows((after != before && !among(ANSWER_UPDATES_EMPTY, collection.name)).then_some(after)))
@@ -75,11 +72,13 @@ fn first_reference(site: &Site, collection: &str, id: &str) -> Option<(&'static 
         ("firewallgroup", "firewall-policies") => site.options.uuid_ids,
         _ => matches!(holder.api, Api::Legacy | Api::V2),
     };
+    let quoted = json!(id).to_string();
     Collection::all().filter(blocks).find_map(|holder| {
-        let mut users = site.mentioning(holder.name, id).map(|object| settable(holder, object));
+        let mut users = site.mentioning(holder.name, id).map(|object| settable(site, holder, object));
         let user = users.find(|user| {
             let in_effect = |name: &str| holder.name != "user" || name != "network_id" || user.flag("use_fixedip");
-            let mut holding = user.fields().filter(|(name, value)| in_effect(name) && value.to_string().contains(id));
+            let mut holding =
+                user.fields().filter(|(name, value)| in_effect(name) && value.to_string().contains(&quoted));
             user.id() != id && !user.flag("predefined") && holding.next().is_some()
         });
         Some((holder.name, user?))
@@ -89,22 +88,18 @@ fn first_reference(site: &Site, collection: &str, id: &str) -> Option<(&'static 
 /// Unknown fields are dropped without a word.
 pub fn known_fields(collection: &Collection, body: &Value) -> Value {
     let known = body.fields().filter(|(name, _)| rule_for(collection.fields, name).is_some());
-    let stored = |name: &str, value: &Value| match value {
-        Value::Number(number) if among(NUMBERS_KEPT_AS_TEXT, name) => number.to_string().into(),
-        Value::String(mac) if name.ends_with("mac") => mac.to_lowercase().into(),
-        _ => value.clone(),
-    };
-    known.map(|(name, value)| (name.as_str(), stored(name, value))).collect()
+    known.map(intake::stored_form).collect()
 }
 
 /// `before` is null for a new object.
 fn store(site: &mut Site, collection: &Collection, mut object: Value, before: &Value) -> Answer<Value> {
-    if object["setting_preference"] == "auto" {
-        restore_owned(collection, &mut object);
-    }
-    checks::settle(site, collection.name, &mut object, before)?;
+    preference::enforce(collection, &mut object);
+    checks::verify(site, collection.name, &object, before)?;
+
     match collection.name {
         "networkconf" => firewall::place_in_zone(site, &mut object, before),
+        "wlanconf" => settle_ap_groups(site, &mut object),
+        "portconf" => settle_profile(&mut object, before),
         "user" => clients::show_configuration(site, &object),
         _ => {}
     }
@@ -112,12 +107,18 @@ fn store(site: &mut Site, collection: &Collection, mut object: Value, before: &V
     Ok(object)
 }
 
-fn restore_owned(collection: &Collection, object: &mut Value) {
-    let defaults = collection.default_values();
-    for field in collection.auto_owns.split_ascii_whitespace() {
-        if let Some(value) = object.get_mut(field) {
-            let cleared = if value.is_boolean() { json!(false) } else { json!("") };
-            *value = defaults.get(field).cloned().unwrap_or(cleared);
-        }
+/// A choice of groups that includes every access point reads back as `all`.
+fn settle_ap_groups(site: &Site, wlan: &mut Value) {
+    let mut groups = wlan.list("ap_group_ids").iter().filter_map(|id| site.get("apgroups", id.as_str()?));
+    if wlan["ap_group_mode"] == "groups" && groups.any(|group| group["attr_hidden_id"] == "default") {
+        wlan["ap_group_mode"] = "all".into();
+    }
+}
+
+fn settle_profile(profile: &mut Value, before: &Value) {
+    let inputs = "forward tagged_vlan_mgmt port_security_enabled port_security_mac_address";
+    if before.is_null() || profile.pick(inputs) != before.pick(inputs) {
+        profile["forward"] = "all".into();
+        devices::derive_forward(profile);
     }
 }

@@ -2,13 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::json::Loose;
+use crate::json::{Loose, among};
 use crate::options::Platform;
 use crate::site::Site;
 use crate::wire::Reply;
 
+/// The types of device that route.
+const GATEWAYS: &str = "udm ugw uxg";
+
 pub fn gateway(site: &Site) -> Option<Value> {
-    site.find_by("device", "type", "udm")
+    GATEWAYS.split(' ').find_map(|kind| site.find_by("device", "type", kind))
 }
 
 pub fn health(site: &mut Site) -> Vec<Value> {
@@ -16,14 +19,16 @@ pub fn health(site: &mut Site) -> Vec<Value> {
     let (total, wired) = (clients.len(), clients.count_mentions(r#""is_wired":true"#));
     let guests = clients.count_mentions(r#""is_guest":true"#);
     let of_type = |kind: &str| format!(r#""type":"{kind}""#);
-    let [access_points, switches, gateways] =
-        ["uap", "usw", "udm"].map(|kind| site.table("device").count_mentions(&of_type(kind)));
+    let [access_points, switches, gateways] = ["uap", "usw", GATEWAYS]
+        .map(|kinds| kinds.split(' ').map(|kind| site.table("device").count_mentions(&of_type(kind))).sum::<usize>());
     // Only the few unusual devices are parsed, so that a large site answers quickly.
-    let offline: Vec<_> = site.mentioning("device", r#""state":0"#).filter(|one| one.flag("adopted")).collect();
-    let unadopted: Vec<_> = site.mentioning("device", r#""adopted":false"#).collect();
-    let subsystem = |name: &str, kind: &str, total: usize, connected_key: &str| {
+    let offline: Vec<_> =
+        site.mentioning("device", r#""state":0"#).filter(|one| one["state"] == 0 && one.flag("adopted")).collect();
+    let unadopted: Vec<_> =
+        site.mentioning("device", r#""adopted":false"#).filter(|one| !one.flag("adopted")).collect();
+    let subsystem = |name: &str, kinds: &str, total: usize, connected_key: &str| {
         let [lost, pending] =
-            [&offline, &unadopted].map(|devices| devices.iter().filter(|one| one["type"] == kind).count());
+            [&offline, &unadopted].map(|devices| devices.iter().filter(|one| among(kinds, one.text("type"))).count());
         let adopted = total - pending;
         let status = match (adopted, lost) {
             (0, _) => "unknown",
@@ -37,7 +42,7 @@ pub fn health(site: &mut Site) -> Vec<Value> {
         })
     };
     let wireless = total.saturating_sub(wired + guests);
-    let mut wan = subsystem("wan", "udm", gateways, "num_gw");
+    let mut wan = subsystem("wan", GATEWAYS, gateways, "num_gw");
     let mut www = json!({"subsystem": "www", "status": wan["status"]});
     if let Some(gateway) = gateway(site) {
         wan.merge(&json!({

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::firewall::{self, POLICIES};
-use super::{checks, clients, history, rest, status};
+use super::{checks, clients, history, intake, rest, status};
 use crate::json::Loose;
-use crate::schema::rules::{check, rule_for};
 use crate::schema::{Api, Collection};
 use crate::site::Site;
 use crate::wire::{Answer, Refusal, Reply, Request, refuse_if};
+
+const CLIENT_GROUPS: &str = "network-members-groups";
 
 pub fn answer(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
     match (request.method.as_str(), path) {
@@ -24,6 +25,15 @@ pub fn answer(site: &mut Site, request: &Request, path: &[&str]) -> Answer {
         ("GET", ["wan", "load-balancing", "status"]) => Ok(status::wan_states(site)),
         ("GET", ["firewall", "zone-matrix"]) => Ok(zone_matrix(site)),
         (_, ["firewall", "zone", id @ ..]) => collection(site, request, "zone", id),
+        ("PUT", [POLICIES, "batch-reorder"]) => firewall::reorder(site, &request.body),
+        // These two are not made by a POST to their lists.
+        ("POST", ["content-filtering", "create"]) => {
+            collection(site, request, "content-filtering", &[]).map(|reply| reply.status(200))
+        }
+        ("POST", ["content-filtering" | CLIENT_GROUPS]) => Err(Refusal::new(405, "MethodNotAllowed")),
+        ("GET", [CLIENT_GROUPS]) => collection(site, request, CLIENT_GROUPS, &[]),
+        (_, [CLIENT_GROUPS, ..]) => Err(Refusal::no_route()),
+        (_, ["network-members-group", id @ ..]) => collection(site, request, CLIENT_GROUPS, id),
         (_, [name, id @ ..]) if *name != "zone" => collection(site, request, name, id),
         _ => Err(Refusal::no_route()),
     }
@@ -49,7 +59,7 @@ fn collection(site: &mut Site, request: &Request, name: &str, id: &[&str]) -> An
     };
     let reply = match (request.method.as_str(), id) {
         ("GET", []) => return Ok(Reply::json(Value::from_iter(site.all(name)))),
-        ("GET", [id]) if name == POLICIES => return Ok(Reply::json(existing(id)?)),
+        ("GET", [id]) if name == POLICIES || name == CLIENT_GROUPS => return Ok(Reply::json(existing(id)?)),
         ("POST", []) => Reply::json(write(site, collection, &Value::Null, &request.body)?).status(201),
         ("PUT", [id]) => {
             let before = existing(id)?;
@@ -79,21 +89,18 @@ fn write(site: &mut Site, collection: &Collection, before: &Value, body: &Value)
         return firewall::write_zone(site, collection, before, body);
     }
     refuse_if(body.has("attr_hidden_id") || body.flag("attr_no_delete"), "InvalidPayload")?;
-    check(site, collection.required, collection.fields, body)?;
-    let mut object = match before {
-        Value::Null => site.fresh_ids(collection.name),
-        _ => before.pick("_id external_id attr_hidden_id attr_no_delete"),
-    };
-    object.merge(&collection.default_values());
-    // A field that the object already holds is one the controller knows: it survives only if it is sent back.
-    for (name, value) in body.fields() {
-        if rule_for(collection.fields, name).is_some() || (before.has(name) && !object.has(name)) {
-            object[name] = value.clone();
-        }
+    let accepted = intake::accept(site, collection, collection.required, body, before)?;
+
+    // Only what the controller sets itself survives without being sent back.
+    let mut object = if before.is_null() { site.fresh_ids(collection.name) } else { before.clone() };
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|name, _| intake::is_servers(name));
     }
-    match collection.name {
-        POLICIES => firewall::settle_policy(site, &mut object, before)?,
-        name => checks::settle(site, name, &mut object, before)?,
+    object.merge(&collection.default_values().with(accepted));
+
+    checks::verify(site, collection.name, &object, before)?;
+    if collection.name == POLICIES {
+        firewall::place_policy(site, &mut object, before);
     }
     site.put(collection.name, &object);
     Ok(object)

@@ -1,11 +1,12 @@
 //! What each collection accepts. Collections are data; one set of handlers serves them all.
 
 mod access;
-mod legacy;
+pub mod formats;
+pub mod network;
+pub mod precedents;
 mod protect;
 pub mod rules;
-pub mod settings;
-mod v2;
+mod tables;
 
 use serde_json::Value;
 
@@ -31,8 +32,10 @@ pub struct Collection {
     pub required: &'static str,
     /// JSON: what an absent field means, where that is not empty or false.
     pub defaults: &'static str,
-    /// Fields that the controller overwrites while `setting_preference` is `auto`.
-    pub auto_owns: &'static str,
+    /// Each `*_preference` switch, and the fields that the controller overwrites while it is `auto`.
+    pub switches: &'static [(&'static str, &'static str)],
+    /// Members that a device or a client reports, which are never configuration.
+    pub reported: &'static str,
     /// Whether objects mix configuration with live values, so that only `fields` and `state` are configuration.
     pub live: bool,
     /// Configuration that is set by a command, not by writing the field.
@@ -41,7 +44,18 @@ pub struct Collection {
 
 impl Collection {
     const fn new(name: &'static str, api: Api, key: &'static str, fields: Fields) -> Self {
-        Self { name, api, key, fields, required: "", defaults: "{}", auto_owns: "", live: false, state: "" }
+        Self {
+            name,
+            api,
+            key,
+            fields,
+            required: "",
+            defaults: "{}",
+            switches: &[],
+            reported: "",
+            live: false,
+            state: "",
+        }
     }
 
     const fn requires(self, required: &'static str) -> Self {
@@ -52,16 +66,12 @@ impl Collection {
         Self { defaults, ..self }
     }
 
-    const fn auto_owning(self, auto_owns: &'static str) -> Self {
-        Self { auto_owns, ..self }
-    }
-
     const fn live_with(self, state: &'static str) -> Self {
         Self { live: true, state, ..self }
     }
 
     pub fn all() -> impl Iterator<Item = &'static Self> {
-        [legacy::COLLECTIONS, v2::COLLECTIONS, protect::COLLECTIONS, access::COLLECTIONS].into_iter().flatten()
+        [network::COLLECTIONS.as_slice(), protect::COLLECTIONS, access::COLLECTIONS].into_iter().flatten()
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {

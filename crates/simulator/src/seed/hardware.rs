@@ -37,8 +37,12 @@ const HOME: [(&str, Model, usize, usize); 10] = [
 const UPGRADABLE: usize = 5;
 const OFFLINE: usize = 8;
 const PENDING: usize = 10;
+/// Its last PoE port only passes through the power that the switch receives.
+const PASSES_THROUGH: usize = 9;
 const SWITCH_PORTS: usize = 16;
 const POE_PORTS: usize = 12;
+/// The ports that can also supply 24 V.
+const PASSIVE_PORTS: usize = 8;
 
 /// The MACs of the working devices that clients can join.
 #[derive(Default)]
@@ -89,6 +93,9 @@ pub fn install(site: &mut Site) -> Attachments {
             (_, Model::AccessPoint) => attachments.access_points.push(mac(number)),
             _ => {}
         }
+        if number == PASSES_THROUGH {
+            device["port_table"][POE_PORTS - 1].merge(&json!({"poe_caps": 8, "poe_mode": "passthrough"}));
+        }
         if number == UPGRADABLE {
             device.merge(
                 &json!({"version": "6.7.31.15618", "upgradable": true, "upgrade_to_firmware": device["version"]}),
@@ -125,14 +132,17 @@ fn blank(templates: &Value, model: Model) -> Value {
         let own =
             json!({"port_idx": index, "up": up, "speed": if up { 1000 } else { 0 }, "is_uplink": index == uplink});
         let port = own.with(templates["port"].clone());
-        if model == Model::Switch && index <= POE_PORTS { port.with(templates["poe"].clone()) } else { port }
+        if model != Model::Switch || index > POE_PORTS {
+            return port;
+        }
+        port.with(templates["poe"].clone()).with(json!({"poe_caps": if index <= PASSIVE_PORTS { 7 } else { 3 }}))
     };
     device["port_table"] = (1..=ports).map(port).collect();
     if model == Model::Pdu {
         device["outlet_table"] =
             (1..=8).map(|index| json!({"index": index}).with(templates["outlet"].clone())).collect();
     }
-    provision(&mut device);
+    provision(&mut device, &Value::Null);
     let counters = 0..RECORD_BYTES.saturating_sub(device.to_string().len()) / COUNTER_BYTES;
     device["stat"] =
         counters.map(|index| (format!("queue_{index:03}-tx_bytes"), json!(1e8 + index as f64 * 7919.5))).collect();

@@ -7,16 +7,23 @@ pub mod applications;
 mod clients;
 mod hardware;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 use crate::json::{Loose, iso_time, now, parse};
 use crate::network::{devices, firewall};
 use crate::options::{Contents, Options, Platform};
+use crate::raw::RawSite;
 use crate::site::Site;
 
+const BUILT_IN: &str = include_str!("../../data/built-in.json");
+
 pub fn sites(options: &Options) -> Vec<Site> {
-    let mut first = built_in("default".into(), "Default".into(), options);
-    furnish(&mut first, options);
+    let mut first = match &options.raw {
+        Some(raw) => copied(raw, options),
+        None => furnished(options),
+    };
     if options.platform == Platform::UnifiOs {
         applications::install(&mut first);
     }
@@ -36,14 +43,33 @@ fn built_in(slug: String, label: String, options: &Options) -> Site {
             site.insert("zone", zone.with(json!({"network_ids": []})));
         }
     }
-    load(&mut site, include_str!("../../data/built-in.json"));
+    load(&mut site, BUILT_IN);
+    site
+}
+
+/// The default site, from raw collections. One that they leave out gets its built-in objects.
+fn copied(raw: &RawSite, options: &Options) -> Site {
+    let mut site = Site::new("default".into(), "Default".into(), options.clone());
+    raw.fill(&mut site);
+
+    // A section of the settings need not exist.
+    let mut missing = rows(BUILT_IN);
+    missing.retain(|(collection, _)| collection != "setting" && !raw.has(collection));
+    insert_all(&mut site, missing);
+
+    site.original = Some(Arc::new(site.clone()));
+    site
+}
+
+fn furnished(options: &Options) -> Site {
+    let mut site = built_in("default".into(), "Default".into(), options);
+    if options.contents != Contents::Empty {
+        furnish(&mut site, options);
+    }
     site
 }
 
 fn furnish(site: &mut Site, options: &Options) {
-    if options.contents == Contents::Empty {
-        return;
-    }
     let home = options.contents == Contents::Home;
     if home {
         load(site, include_str!("../../data/home.json"));
@@ -57,8 +83,17 @@ fn furnish(site: &mut Site, options: &Options) {
             include_str!("../../data/home-rules.json")
         };
         load(site, rules);
+        if options.short_rule_indexes {
+            shorten_rule_indexes(site);
+        }
         load(site, include_str!("../../data/home-history.json"));
         customise(site, include_str!("../../data/home-customised.json"));
+    }
+}
+
+fn shorten_rule_indexes(site: &mut Site) {
+    for (rule, index) in Vec::from_iter(site.all("firewallrule")).iter().zip(2000..) {
+        site.patch("firewallrule", rule.id(), json!({"rule_index": index}));
     }
 }
 
@@ -72,7 +107,11 @@ fn rows(table: &str) -> Vec<(String, Value)> {
 }
 
 fn load(site: &mut Site, table: &str) {
-    for (collection, mut object) in rows(table) {
+    insert_all(site, rows(table));
+}
+
+fn insert_all(site: &mut Site, rows: Vec<(String, Value)>) {
+    for (collection, mut object) in rows {
         resolve(site, &mut object);
         let mut object = site.insert(&collection, object);
         if collection == "networkconf" {
@@ -92,7 +131,7 @@ fn customise(site: &mut Site, table: &str) {
         let Some(mut object) = site.get(&collection, patch.text("mac")) else { continue };
         object.merge_deep(&patch);
         match collection.as_str() {
-            "device" => devices::provision(&mut object),
+            "device" => devices::provision(&mut object, &Value::Null),
             "user" => site.patch("sta", patch.text("mac"), patch.clone()),
             _ => {}
         }

@@ -126,25 +126,13 @@ async fn a_network_is_in_exactly_one_zone() {
 }
 
 #[tokio::test]
-async fn policies_are_replaced_whole_and_reordered_through_the_official_api() {
+async fn policies_are_replaced_whole_and_take_their_return_policy_with_them() {
     let rig = Rig::home();
-    let [allow, block] =
-        ["Things reach media", "Things stay off servers"].map(|name| rig.stored("firewall-policies", name));
+    let allow = rig.stored("firewall-policies", "Things reach media");
     let path = format!("{V2}/firewall-policies/{}", allow.id());
     assert_eq!(rig.call("PUT", &path, json!({"enabled": false})).await.0, 400);
     let (_, refusal) = rig.call("PUT", &path, allow.clone().with(json!({"action": "BLOCK"}))).await;
     assert_eq!(refusal["code"], "api.err.FirewallPolicyCreateRespondTrafficPolicyNotAllowed");
-
-    let (_, sites) = rig.call("GET", "/proxy/network/integration/v1/sites", json!({})).await;
-    let policies = format!("/proxy/network/integration/v1/sites/{}/firewall/policies", sites["data"][0].id());
-    assert_eq!(rig.call("GET", &policies, json!({})).await.1["count"], 25);
-    let zone = rig.stored("zone", "Internal").text("external_id").to_owned();
-    let ordering = format!("{policies}/ordering?sourceFirewallZoneId={zone}&destinationFirewallZoneId={zone}");
-    let order =
-        |ids: Value| json!({"orderedFirewallPolicyIds": {"beforeSystemDefined": ids, "afterSystemDefined": []}});
-    assert_eq!(rig.call("PUT", &ordering, order(json!([block["external_id"]]))).await.0, 400);
-    assert_eq!(rig.call("PUT", &ordering, order(json!([block["external_id"], allow["external_id"]]))).await.0, 200);
-    assert_eq!(rig.stored("firewall-policies", allow.id())["index"], 10_001);
 
     assert_eq!(rig.stored("firewall-policies", "Things reach media (Return)")["origin_id"], allow.id());
     rig.call("DELETE", &path, json!({})).await;
