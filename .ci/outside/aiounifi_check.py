@@ -40,7 +40,7 @@ def check_reads(unifi: Controller) -> None:
         ["ALLOW", "BLOCK"],
     )
     expect("built-in zones", sum(zone.default_zone for zone in unifi.firewall_zones.values()), 6)
-    expect("traffic rules", [rule.description for rule in unifi.traffic_rules.values()], ["Tablet bedtime"])
+    expect("traffic rules, on a site with zones", list(unifi.traffic_rules.values()), [])
     expect("traffic routes", [route.enabled for route in unifi.traffic_routes.values()], [False])
     expect("vouchers", [voucher.quota for voucher in unifi.vouchers.values()], [1, 0])
     expect("version", [info.version for info in unifi.system_information.values()], ["10.5.67"])
@@ -49,22 +49,22 @@ def check_reads(unifi: Controller) -> None:
 async def check_its_writes(unifi: Controller) -> None:
     forward = next(one for one in unifi.port_forwarding.values() if one.enabled)
     policy = next(one for one in unifi.firewall_policies.values() if not one.predefined)
-    rule = next(iter(unifi.traffic_rules.values()))
+    route = next(iter(unifi.traffic_routes.values()))
     wlan = next(iter(unifi.wlans.values()))
     await unifi.request(PortForwardEnableRequest.create(forward, False))
     await unifi.request(FirewallPolicyUpdateRequest.create({**policy.raw, "enabled": False}))
     await unifi.request(DeviceSetPoePortModeRequest.create(unifi.devices[SWITCH], targets=[(5, "off")]))
-    await unifi.traffic_rules.disable(rule)
+    await unifi.traffic_routes.enable(route)
     await unifi.wlans.disable(wlan)
     await unifi.clients.block(LAPTOP)
     await refresh(unifi)
     switched = (
         unifi.port_forwarding[forward.id],
         unifi.firewall_policies[policy.id],
-        unifi.traffic_rules[rule.id],
         unifi.wlans[wlan.id],
     )
-    expect("its switches", [one.enabled for one in switched], [False] * 4)
+    expect("its switches", [one.enabled for one in switched], [False] * 3)
+    expect("its route", unifi.traffic_routes[route.id].enabled, True)
     expect("its PoE change", [unifi.ports[f"{SWITCH}_{port}"].poe_mode for port in (3, 4, 5)], ["off", "auto", "off"])
     expect("its block", unifi.clients_all[LAPTOP].blocked, True)
 

@@ -33,8 +33,8 @@ pub fn accept(site: &Site, collection: &Collection, required: &str, body: &Value
         if is_servers(name) || among(collection.reported, name) {
             return false;
         }
-        // What a device or a client holds may be a live value.
-        keeps_unknown || (!collection.live && !held.member(name).is_empty())
+        // What a device or a client has come to hold since the start may be a live value.
+        keeps_unknown || originals.iter().any(|object| object.has(name)) || (!collection.live && before.has(name))
     };
 
     let mut accepted = Value::from_iter(body.fields().filter(|(name, _)| is_stored(name)).map(stored_form));
@@ -58,7 +58,7 @@ fn originals(site: &Site, collection: &Collection, before: &Value) -> Vec<Value>
     let Some(original) = &site.original else { return Vec::new() };
     if collection.name.starts_with("setting") {
         Vec::from_iter(original.by_id("setting", before.id()))
-    } else if collection.live {
+    } else if collection.name == "device" {
         // There may be thousands, and each is large.
         Vec::from_iter(original.by_id(collection.name, before.id()))
     } else {

@@ -1,8 +1,12 @@
 //! The simulator's strictness, tested over HTTPS. A lenient simulator would let the client's mistakes pass.
 
 mod applications;
+mod copies;
 mod faults;
+mod fields;
+mod firewall;
 mod network;
+mod refusals;
 
 use std::ops::Deref;
 
@@ -10,10 +14,13 @@ use reqwest::{Certificate, Client, RequestBuilder};
 use serde_json::Value;
 
 use crate::json::Loose;
-use crate::{Options, Simulator};
+use crate::schema::{Api, Collection};
+use crate::{Firewall, Options, Simulator};
 
 const LEGACY: &str = "/proxy/network/api/s/default";
 const V2: &str = "/proxy/network/v2/api/site/default";
+const POLICIES: &str = "firewall-policies";
+const INVALID: &str = "InvalidPayload";
 const CORE_SWITCH: &str = "02:00:00:00:00:02";
 
 struct Rig {
@@ -40,6 +47,10 @@ impl Rig {
         Self::new(Options::default())
     }
 
+    fn legacy_home() -> Self {
+        Self::new(Options { firewall: Firewall::Legacy, ..Options::default() })
+    }
+
     /// A request with no credentials.
     fn bare(&self, method: &str, path: &str) -> RequestBuilder {
         self.client.request(method.parse().unwrap(), format!("{}{path}", self.url()))
@@ -57,6 +68,31 @@ impl Rig {
     async fn verdict(&self, method: &str, path: &str, body: Value) -> String {
         let (_, answer) = self.call(method, &format!("{LEGACY}/{path}"), body).await;
         answer["meta"]["msg"].as_str().unwrap_or(answer["meta"].text("rc")).replace("api.err.", "")
+    }
+
+    /// The same for a v2 request.
+    async fn v2_verdict(&self, method: &str, path: &str, body: Value) -> String {
+        let (_, answer) = self.call(method, &format!("{V2}/{path}"), body).await;
+        answer["code"].as_str().unwrap_or("ok").replace("api.err.", "")
+    }
+
+    /// Changes some fields of an object, through whichever API serves it.
+    async fn change(&self, collection: &str, name: &str, change: Value) -> String {
+        if Collection::served_by(Api::V2, collection).is_none() {
+            return self.verdict("PUT", &self.rest_path(collection, name), change).await;
+        }
+        let mut object = self.stored(collection, name);
+        object.merge_deep(&change);
+        self.v2_verdict("PUT", &format!("{collection}/{}", object.id()), object).await
+    }
+
+    /// Tries each change on the object as it is now, and expects its verdict.
+    async fn expect(&self, collection: &str, name: &str, cases: impl IntoIterator<Item = (Value, &str)>) {
+        let before = self.stored(collection, name);
+        for (change, verdict) in cases {
+            assert_eq!(self.change(collection, before.id(), change.clone()).await, verdict, "{name}: {change}");
+            self.with_site(|site| site.put(collection, &before));
+        }
     }
 
     async fn rows(&self, path: &str) -> Vec<Value> {
