@@ -65,6 +65,9 @@ pub struct Writing {
     /// Overwrite and delete objects that hold values which the records never saw
     #[arg(long)]
     force: bool,
+    /// Make an object even without something that it had and the log does not hold
+    #[arg(long)]
+    accept_loss: bool,
     /// Do not ask before writing
     #[arg(long, short)]
     yes: bool,
@@ -135,7 +138,7 @@ pub fn drift(DriftArgs { shared }: DriftArgs) -> Result<ExitCode> {
 fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> Result<ExitCode> {
     let Shared { logs, allow_edited, json, target, filters } = shared;
     let Target { controller, site, swaps, skip_missing, secrets, carry_secrets } = target;
-    let Writing { force, yes } = writing;
+    let Writing { force, accept_loss, yes } = writing;
     let filter = Filter::from(filters);
     ensure!(
         !logs.paths.is_empty() || filter != Filter::default() || request.job == Job::Drift,
@@ -151,6 +154,7 @@ fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> R
         secrets,
         carry_secrets,
         force,
+        accept_loss,
         allow_edited,
         ..request
     };

@@ -108,7 +108,7 @@ impl Stub {
             Ty::Text(_) => Some(json!("assumed")),
             _ => None,
         };
-        let fields = kind.spec().fields.iter().filter_map(|field| {
+        let fields = kind.fields().iter().filter_map(|field| {
             let is_needed = field.required || field.name == kind.spec().key;
             Some((field.name.to_owned(), field.initial().or_else(|| filler(field.ty).filter(|_| is_needed))?))
         });

@@ -62,7 +62,7 @@ fn what_cannot_be_read_is_named() {
         (array, "jq -c '.[]'"),
         (lines.concat().replace('\n', "\r"), "carriage returns"),
         ("time,tool\n1,2\n".into(), "holds no whole record"),
-        (lines[0].replace("\"v\":1", "\"v\":2"), "needs a newer release"),
+        (lines[0].replace("\"v\":2", "\"v\":3"), "needs a newer release"),
         (lines[0].replace("\"ok\"", "\"fine\""), "unknown variant `fine`"),
         (format!("{}\n{}", "x".repeat(audit::MAX_RECORD_BYTES + (1 << 20)), lines[0]), "over 32 MiB"),
     ] {

@@ -71,7 +71,7 @@ fn spoilt_arguments_are_answered_and_logged() {
                 let mut arguments = stage.arguments.clone();
                 match mutator.0.u8(..4) {
                     0 | 1 if arguments["updates"].is_object() => {
-                        arguments["updates"][mutator.pick(tool.kind.spec().fields).name] = mutator.anything();
+                        arguments["updates"][mutator.pick(tool.kind.fields()).name] = mutator.anything();
                     }
                     0 | 2 if !names.is_empty() => {
                         let name = *mutator.pick(&names);

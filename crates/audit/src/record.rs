@@ -1,11 +1,11 @@
 //! One line of the log.
 
-use model::{Change, DeniedBy, Identities, Kept, Outcome, Timestamp};
+use model::{Change, Coverage, DeniedBy, Identities, Kept, Outcome, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The format version that this release writes.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -143,6 +143,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// Format 1 knew fewer fields, and so do the tools whose lines we convert.
+    pub fn coverage(&self) -> Coverage {
+        if self.v < 2 { Coverage::Partial } else { Coverage::Whole }
+    }
+
     /// The changes that stand or may stand, oldest first.
     pub fn undoable(&self) -> impl DoubleEndedIterator<Item = &Change> {
         let is_in_doubt = self.outcome.is_none_or(|outcome| outcome == Outcome::Unknown);
@@ -151,4 +156,10 @@ impl Record {
             Some(result) => change.stands() || result == model::StepResult::Unknown,
         })
     }
+}
+
+/// The rest of a line that starts as ours do, with a format that this release reads.
+pub(crate) fn after_version(line: &[u8]) -> Option<&[u8]> {
+    let (digit, rest) = line.strip_prefix(br#"{"v":"#)?.split_first()?;
+    (1..=VERSION).contains(&char::from(*digit).to_digit(10)?).then_some(rest)
 }

@@ -23,12 +23,12 @@ pub use data::{Data, Image};
 pub use error::{Error, Result};
 pub use malformed::loggable;
 pub use plan::{Plan, Step};
-pub use planner::{Planner, references};
+pub use planner::{Planner, carried_references, references};
 pub use previews::Previews;
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
-    are_rivals, cannot_merge, check_unmoved, follows_by_itself, is_address, is_among, is_local, is_retracted, rivals,
-    show_zone_effects,
+    adapt, are_rivals, cannot_merge, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
+    is_controllers_choice, is_local, is_retracted, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
 };
 pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};

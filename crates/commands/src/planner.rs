@@ -1,13 +1,15 @@
 //! Turns what a command wants into checked changes. Previews, applies, undo and replay all plan through this.
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::{HashMap, HashSet, hash_map::Entry},
+    mem,
     sync::Arc,
 };
 
 use futures::future::BoxFuture;
 use model::{
-    Action, Change, Fields, Identity, Kind, Object, Op, Ty, holds_marker, is_placeholder, printable, replace_ids, show,
+    Action, Carried, Change, Fields, Identity, Kind, Object, Op, Ty, holds_marker, is_id_shaped, is_placeholder,
+    printable, replace_ids, show, texts_in,
 };
 use serde_json::Value;
 
@@ -23,12 +25,14 @@ pub struct Planner<'a> {
     pub(crate) advises: bool,
     /// Whether to state everything that a command asks for, even what is already so or would clash.
     transcribes: bool,
+    /// The ids of objects that a log shows beside the one being planned. A controller held both, so they do not clash.
+    pub beside: HashSet<String>,
 }
 
 impl<'a> Planner<'a> {
     /// A planner that sees what `previews` would create. An apply passes empty ones.
     pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
-        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false }
+        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false, beside: HashSet::new() }
     }
 
     /// A planner for logged calls that have no changes. Its plan says what they meant, and is never carried out.
@@ -105,15 +109,17 @@ impl<'a> Planner<'a> {
         self.site.check_generation(kind).await?;
         self.resolve(kind, &mut values).await?;
         let given: Vec<_> = values.keys().cloned().collect();
-        rules::complete(self, kind, None, &mut values).await?;
+        rules::complete(self, &Object::planned(kind, "", &Fields::new()), None, &mut values).await?;
         let mut all = Fields::new();
-        for field in kind.spec().fields {
+        for field in kind.fields() {
             if let Some(value) = values.shift_remove(field.name).or_else(|| field.initial()) {
                 all.insert(field.name.into(), value);
             }
         }
-        let Some(taken) = self.site.by_identity(&Object::planned(kind, "", &all).identity()).await? else {
-            return self.create_exactly(kind, all).await;
+        let wanted = Object::planned(kind, "", &all);
+        let Some(taken) = self.site.by_identity(&wanted.identity()).await? else {
+            rules::check(self.site, None, &wanted).await?;
+            return self.create_exactly(Change { after: all, ..wanted.change(Op::Create) }).await;
         };
         if self.transcribes {
             // The defaults may have come out otherwise when the object was made.
@@ -141,12 +147,14 @@ impl<'a> Planner<'a> {
     pub(crate) async fn update(&mut self, object: &Arc<Object>, mut values: Fields) -> Result<Arc<Object>> {
         self.site.check_served(object.kind, values.keys())?;
         self.resolve(object.kind, &mut values).await?;
-        rules::complete(self, object.kind, Some(object), &mut values).await?;
+        rules::complete(self, object, Some(object), &mut values).await?;
+        rules::check(self.site, Some(object), &object.with(&values)).await?;
         self.update_exactly(object, values).await
     }
 
-    /// Creates an object with these values, whose ids must be this site's.
-    pub async fn create_exactly(&mut self, kind: Kind, mut values: Fields) -> Result<Arc<Object>> {
+    /// Creates an object with the values and carried members of this change, whose ids must be this site's.
+    pub async fn create_exactly(&mut self, wanted: Change) -> Result<Arc<Object>> {
+        let Change { kind, after: mut values, carried, restores, .. } = wanted;
         if !kind.can_be_created() {
             refuse!("a {} cannot be created. Add it on the controller first.", kind.label());
         }
@@ -155,26 +163,34 @@ impl<'a> Planner<'a> {
         values.retain(|_, value| !value.is_null());
         let switches = take_switches(kind, &mut values);
         let draft = Object::planned(kind, "", &Fields::new());
-        rules::accompany(&draft, &mut values);
+        rules::accompany(&draft, true, &mut values);
         let draft = draft.with(&values);
         self.prepare(None, Some(&draft)).await?;
         let id = self.previews.placeholder(&draft.identity(), |id| self.plan.refs.contains_key(id));
-        let change = Change { id, after: values, ..draft.change(Op::Create) };
+        let carried = Carried { before: Fields::new(), after: carried.after };
+        let change = Change { id, after: values, carried, restores, ..draft.change(Op::Create) };
         let created = self.push(change, None).await?;
         if switches.is_empty() { Ok(created) } else { self.update_exactly(&created, switches).await }
     }
 
     /// Gives an object these values, whose ids must be this site's. Null unsets a field.
-    pub fn update_exactly<'b>(
+    pub async fn update_exactly(&mut self, object: &Arc<Object>, values: Fields) -> Result<Arc<Object>> {
+        self.update_carrying(object, values, Fields::new()).await
+    }
+
+    /// The same, with carried members. They go along only if a field changes, since one of them may be a counter.
+    pub fn update_carrying<'b>(
         &'b mut self,
         object: &'b Arc<Object>,
         mut values: Fields,
+        mut carried: Fields,
     ) -> BoxFuture<'b, Result<Arc<Object>>> {
         Box::pin(async move {
             let kind = object.kind;
             self.site.check_served(kind, values.keys())?;
+            rules::drop_spelt_out(self.site, object, &mut values).await?;
             values.retain(|path, value| {
-                let is_kept = !self.transcribes && object.has(path, value.clone());
+                let is_kept = !self.transcribes && object.surely_has(path, value);
                 if is_kept && kind.field(path).is_some() {
                     self.plan.kept.entry(object.id.clone()).or_default().insert(path.clone());
                 }
@@ -189,7 +205,7 @@ impl<'a> Planner<'a> {
             if !self.transcribes {
                 rules::complete_order(&self.plan, object, &mut values);
             }
-            rules::accompany(object, &mut values);
+            rules::accompany(object, false, &mut values);
             self.prepare(Some(object), Some(&object.with(&values))).await?;
             values.retain(|path, _| !rules::follows_by_itself(object, path));
             let switches = take_switches(kind, &mut values);
@@ -198,8 +214,10 @@ impl<'a> Planner<'a> {
             for after in parts.filter(|part| !part.is_empty()) {
                 let before = after.keys().map(|path| (path.clone(), object.get(path))).collect();
                 let context = context_of(&object, &after);
-                object =
-                    self.push(Change { before, after, context, ..object.change(Op::Update) }, Some(object)).await?;
+                let outcome = object.with(&after).with_carried(&mem::take(&mut carried), &after);
+                let carried = Carried::between(&object, &outcome, &after);
+                let change = Change { before, after, context, carried, ..object.change(Op::Update) };
+                object = self.push(change, Some(object)).await?;
             }
             Ok(object)
         })
@@ -254,7 +272,8 @@ impl<'a> Planner<'a> {
     }
 
     pub async fn delete(&mut self, object: &Arc<Object>) -> Result<()> {
-        let change = Change { before: object.fields(), ..object.change(Op::Delete) };
+        let carried = Carried { before: object.carried(), after: Fields::new() };
+        let change = Change { before: object.fields(), carried, ..object.change(Op::Delete) };
         if !object.kind.can_be_created() || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
             refuse!("{} is built in, and cannot be deleted.", change.subject());
         }
@@ -296,26 +315,64 @@ impl<'a> Planner<'a> {
             );
         }
         change.step.clone_from(&self.step);
+        if let Some(base) = &base {
+            self.note_with_rivals(base).await?;
+        }
         let after = self.site.apply(&change, base.as_ref());
-        let identity = base.as_ref().unwrap_or(&after).identity();
-        let mut mentioned = references(change.kind, [&change.before, &change.after, &identity.within]);
-        self.plan.refs.entry(change.id.clone()).or_insert(identity);
-        // They tell undo and replay which records stood beside this one, and which have taken its place.
-        rules::rivals(self.site, &after).await?.iter().for_each(|rival| self.mention(rival));
+        self.note_with_rivals(&after).await?;
+
+        self.note_references(references(change.kind, [&change.before, &change.after])).await?;
+        for object in carried_references(self.site, &change.carried).await? {
+            self.note_references(vec![(object.kind, object.id.clone())]).await?;
+        }
+        self.plan.steps.push(Step { change, base, referred_by: Vec::new() });
+        Ok(after)
+    }
+
+    /// Notes the identity that an object first had in this plan, and those of the objects that stand beside it.
+    async fn note_with_rivals(&mut self, object: &Arc<Object>) -> Result<()> {
+        for one in [object.clone()].into_iter().chain(rules::rivals(self.site, object).await?) {
+            let mentioned = self.note(&one).await?;
+            self.note_references(mentioned).await?;
+        }
+        Ok(())
+    }
+
+    async fn note_references(&mut self, mut mentioned: Vec<(Kind, String)>) -> Result<()> {
         while let Some((kind, id)) = mentioned.pop() {
             if self.plan.refs.contains_key(&id) {
                 continue;
             }
             let previewed = || self.previews.find(kind, &id).filter(|_| is_placeholder(&id));
             if let Some(object) = self.site.by_id(kind, &id).await?.or_else(previewed) {
-                let identity: Identity = object.identity();
+                let identity = rules::identify(self.site, &object).await?;
                 mentioned.extend(references(kind, [&identity.within]));
                 self.plan.refs.insert(id, identity);
             }
         }
-        self.plan.steps.push(Step { change, base, referred_by: Vec::new() });
-        Ok(after)
+        Ok(())
     }
+
+    /// Returns the ids that the object's identity holds, unless it is noted already.
+    async fn note(&mut self, object: &Object) -> Result<Vec<(Kind, String)>> {
+        if self.plan.refs.contains_key(&object.id) {
+            return Ok(Vec::new());
+        }
+        let identity = rules::identify(self.site, object).await?;
+        let mentioned = references(object.kind, [&identity.within]);
+        self.plan.refs.insert(object.id.clone(), identity);
+        Ok(mentioned)
+    }
+}
+
+/// The objects whose ids the carried members hold.
+pub async fn carried_references(site: &Site, carried: &Carried) -> Result<Vec<Arc<Object>>> {
+    let texts: Vec<_> = carried.before.values().chain(carried.after.values()).flat_map(texts_in).collect();
+    let mut found = Vec::new();
+    for id in texts.into_iter().filter(|text| is_id_shaped(text) || is_placeholder(text)) {
+        found.extend(site.by_any_id(id).await?);
+    }
+    Ok(found)
 }
 
 /// The ids in these values, each with the kind that it refers to.
@@ -334,7 +391,7 @@ fn context_of(object: &Object, values: &Fields) -> Option<Fields> {
 fn take_switches(kind: Kind, values: &mut Fields) -> Fields {
     let is_switch =
         |path: &str| kind.field(path).is_some_and(|field| field.switch.is_some() || field.own_route.is_some());
-    let (switches, rest) = std::mem::take(values).into_iter().partition(|(path, _)| is_switch(path));
+    let (switches, rest) = mem::take(values).into_iter().partition(|(path, _)| is_switch(path));
     *values = rest;
     switches
 }
@@ -348,7 +405,8 @@ fn check_writable(kind: Kind, values: &Fields) -> Result<()> {
         if holds_marker(value) {
             refuse!(
                 "this needs the {}'s secret `{path}`, which the log does not hold. Set it with a tool, or give it to \
-                 unifi-replay with --secrets. MCP_UNIFI_AUDIT_SEAL_SECRETS keeps future ones.",
+                 unifi-replay with --secrets; `accept_loss` goes on without it. MCP_UNIFI_AUDIT_SEAL_SECRETS keeps \
+                 future ones.",
                 kind.label()
             );
         }

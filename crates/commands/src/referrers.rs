@@ -9,8 +9,7 @@ use crate::{Error, Result, Site};
 
 /// Each object that holds this one's id, with the path of the field that holds it.
 pub(crate) async fn referrers(site: &Site, target: &Object) -> Result<Vec<(Arc<Object>, String)>> {
-    let can_refer =
-        |kind: &&Kind| kind.spec().fields.iter().any(|field| field.writable && field.ty.refers_to(target.kind));
+    let can_refer = |kind: &&Kind| kind.fields().iter().any(|field| field.writable && field.ty.refers_to(target.kind));
     let list = async |kind: &Kind| match site.all(*kind).await {
         // A version that lacks the collection holds no reference in it.
         Err(Error::Controller(error)) if error.is_unsupported() => Ok(Arc::default()),

@@ -4,19 +4,22 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use model::{
-    Change, Fields, Identities, Identity, Kind, Lifecycle, Module, Object, Op, PREFERENCE, Storage, holds_marker,
-    mismatch, replace_ids,
+    Change, Coverage, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, fits_scrubbed, holds_marker,
+    holds_placeholder, mismatch, replace_ids, texts_in, with_ids,
 };
 
 use serde_json::Value;
 
-use crate::{Error, Planner, Result, Site, planner::references, rules, storage};
+use crate::{Error, Planner, Result, Site, error::refuse, planner::references, rules, storage};
 
-/// Objects are found by id or, failing that, by the identity that the log gives the id.
+/// Changes for the site whose ids they hold.
 #[derive(Clone, Debug, Default)]
 pub struct Restate {
     pub changes: Vec<Change>,
     pub refs: Identities,
+    pub coverage: Coverage,
+    /// Whether to make an object even without something that it had.
+    pub accept_loss: bool,
 }
 
 /// Logged ids, and the ids that their objects have here.
@@ -33,7 +36,20 @@ impl Restate {
                 identity.follow(&change.before);
             }
         }
-        Self { changes, refs }
+        Self { changes, refs, ..Self::default() }
+    }
+
+    /// Gives objects the ids that they have by now.
+    pub fn replace_ids(&mut self, ids: &Ids) {
+        self.changes.iter_mut().for_each(|change| change.replace_ids(ids));
+        self.refs = with_ids(std::mem::take(&mut self.refs), ids);
+    }
+
+    /// An object is its id. Only where an id cannot be followed does its name find it: release 0.1.0 did not record
+    /// which object an undo put back, and a previewed object has no id yet.
+    fn goes_by_name(&self, id: &str, identity: &Identity) -> bool {
+        let is_made_by_us = identity.kind.spec().lifecycle == Lifecycle::Managed && identity.builtin.is_none();
+        !is_made_by_us || self.coverage == Coverage::Partial || holds_placeholder(id)
     }
 
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
@@ -52,6 +68,14 @@ impl Restate {
                     return Err(self.missing(kind, &id));
                 }
             }
+            for id in logged.carried.after.values().flat_map(texts_in) {
+                let Some(identity) = self.refs.get(id) else { continue };
+                if self.locate(planner, &mut ids, identity.kind, id).await?.is_none() {
+                    return Err(self.missing(identity.kind, id));
+                }
+            }
+            let others = self.refs.keys().filter(|id| **id != logged.id);
+            planner.beside = others.map(|id| ids.get(id).unwrap_or(id).clone()).collect();
             let found = match logged.op {
                 Op::Create => None,
                 _ => self.locate(planner, &mut ids, logged.kind, &logged.id).await?,
@@ -80,27 +104,7 @@ impl Restate {
         planner.site.check_served(kind, change.after.keys())?;
         let is_implicit = kind.spec().lifecycle == Lifecycle::Implicit;
         match (change.op, change.action, found) {
-            (Op::Create, ..) => {
-                let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
-                let draft = Object::planned(kind, "", &change.after);
-                let identity = Identity { builtin, ..draft.identity() };
-                let Some(taken) = planner.site.by_identity(&identity).await? else {
-                    rules::check_unmoved(planner.site, kind, None, &change.after).await?;
-                    rules::check_unsucceeded(planner.site, &draft, &self.refs).await?;
-                    return planner.create_exactly(kind, change.after).await.map(Some);
-                };
-                if !is_implicit && identity.builtin.is_none() {
-                    self.check_holds(planner.site, &change, &taken, &change.after, "already exists, and its").await?;
-                }
-                change.after.retain(|_, value| !holds_marker(value));
-                planner.update_exactly(&taken, change.after).await.map(Some)
-            }
-            (Op::Update, _, Some(_))
-                if change.only_marks_place() && planner.site.reader().uses_password(Module::Network) =>
-            {
-                planner.warn("The policy comes back after the others of its zones: only an API key can reorder them.");
-                Ok(None)
-            }
+            (Op::Create, ..) => self.plan_create(planner, change).await.map(Some),
             (Op::Update, _, Some(object)) => {
                 rules::spare_later_settings(planner, &object, &mut change);
                 let mut expected = change.before.clone();
@@ -108,7 +112,7 @@ impl Restate {
                     change.after.get(path).is_some_and(|after| after != before && !object.has(path, after.clone()))
                 });
                 if !expected.is_empty() {
-                    expected.extend(changed_context(&change, &object));
+                    expected.extend(changed_context(&change, &object, self.coverage));
                 }
                 self.check_holds(planner.site, &change, &object, &expected, "has changed since: its").await?;
                 if let Some(path) = set_back(&change, &object) {
@@ -121,18 +125,19 @@ impl Restate {
                 if change.only_marks_place() {
                     rules::spare_later_order(planner.plan(), &object, &mut change.after);
                 }
-                planner.update_exactly(&object, change.after).await.map(Some)
+                self.spare_scrubbed(planner, &object, &mut change)?;
+                planner.update_carrying(&object, change.after, change.carried.after).await.map(Some)
             }
             (Op::Update, _, None) if is_implicit => {
                 change.after.retain(|path, value| !kind.field(path).is_some_and(|field| field.is_unset(value)));
                 if change.after.is_empty() {
                     return Ok(None);
                 }
-                change.after.insert(kind.spec().key.into(), change.key.into());
-                planner.create_exactly(kind, change.after).await.map(Some)
+                change.after.insert(kind.spec().key.into(), change.key.as_str().into());
+                planner.create_exactly(change).await.map(Some)
             }
             (Op::Delete, _, Some(object)) => {
-                for values in [&change.before, &changed_context(&change, &object)] {
+                for values in [&change.before, &changed_context(&change, &object, self.coverage)] {
                     self.check_holds(planner.site, &change, &object, values, "has changed since: its").await?;
                 }
                 // Replay passes no values for a client that its run has written to. Only a reservation creates one.
@@ -156,6 +161,68 @@ impl Restate {
         }
     }
 
+    async fn plan_create(&self, planner: &mut Planner<'_>, mut change: Change) -> Result<Arc<Object>> {
+        let (kind, site) = (change.kind, planner.site);
+        let builtin = self.refs.get(&change.id).and_then(|identity| identity.builtin.clone());
+        let wanted = Object::planned(kind, "", &change.after);
+        let identity = Identity { builtin, ..wanted.identity() };
+
+        // A namesake that the record does not know may be this very object, put back by an earlier undo.
+        let mut candidates = match kind.is_keyed_by_mac() {
+            true => Vec::from_iter(site.by_identity(&identity).await?),
+            false => site.all_by_identity(&identity).await?,
+        };
+        candidates.retain(|other| !planner.beside.contains(&other.id));
+        candidates
+            .sort_by_key(|other| change.after.iter().filter(|(path, value)| !may_hold(other, path, value)).count());
+        if let Some(taken) = candidates.first() {
+            if kind.spec().lifecycle != Lifecycle::Implicit && identity.builtin.is_none() {
+                self.check_holds(site, &change, taken, &change.after, "already exists, and its").await?;
+            }
+            rules::drop_scrubbed(&mut change);
+            return planner.update_exactly(taken, change.after).await;
+        }
+
+        rules::check_unmoved(site, kind, None, &change.after).await?;
+        rules::check_unsucceeded(site, &wanted, &self.refs).await?;
+        let lost = rules::losses(&change, self.coverage);
+        self.accept(planner, &mut change, lost)?;
+        planner.create_exactly(change).await
+    }
+
+    /// Leaves scrubbed text as the object has it, where that fits. Elsewhere it is lost.
+    fn spare_scrubbed(&self, planner: &mut Planner<'_>, object: &Object, change: &mut Change) -> Result<()> {
+        let carried = object.carried();
+        change.carried.after.retain(|path, value| !(holds_marker(value) && carried.contains_key(path)));
+        let is_plain = |path: &str| object.field(path).is_some_and(|field| !field.ty.holds_secrets());
+        let is_there = |path: &str, value: &Value| {
+            fits_scrubbed(value, &object.get(path)) && !change.before.get(path).is_some_and(holds_marker)
+        };
+        change.after.retain(|path, value| !(is_plain(path) && holds_marker(value) && is_there(path, value)));
+        let lost = rules::losses(change, Coverage::Whole);
+        self.accept(planner, change, lost)
+    }
+
+    /// Refuses a loss, unless the caller accepts it. Then the change goes on without all that the log lacks.
+    fn accept(&self, planner: &mut Planner<'_>, change: &mut Change, mut lost: Vec<String>) -> Result<()> {
+        if self.accept_loss {
+            lost.extend(
+                rules::drop_scrubbed(change).into_iter().filter(|path| !lost.contains(path)).collect::<Vec<_>>(),
+            );
+        }
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let (subject, lost) = (change.subject(), rules::listed(&lost));
+        if !self.accept_loss {
+            refuse!(
+                "{subject} would come back without {lost}, which the log does not hold. `accept_loss` goes on all the same."
+            );
+        }
+        planner.warn(format!("{subject} comes back without {lost}."));
+        Ok(())
+    }
+
     fn locate<'a>(
         &'a self,
         planner: &'a Planner<'_>,
@@ -175,6 +242,7 @@ impl Restate {
                 }
                 (None, Some(identity)) => match site.by_id(kind, logged).await? {
                     Some(object) => Some(object),
+                    None if !self.goes_by_name(logged, identity) => None,
                     None => {
                         // Marks the id as seen, so that a log whose identities form a loop still ends.
                         ids.insert(logged.into(), logged.into());
@@ -227,19 +295,22 @@ pub(crate) fn conflict(subject: &str, state: &str) -> Error {
 }
 
 /// The fields of a change's context that differ now, with what they held. A new object held nothing else.
-pub fn changed_context(change: &Change, object: &Object) -> Fields {
+pub fn changed_context(change: &Change, object: &Object, coverage: Coverage) -> Fields {
     let kind = object.kind;
     let Some(context) = change.context.as_ref().filter(|_| kind.spec().lifecycle != Lifecycle::Implicit) else {
         return Fields::new();
     };
     let is_stated = |path: &str| change.before.contains_key(path) || change.after.contains_key(path);
     // Undoing a later call may leave these behind.
-    let lingers = |path: &str, first: &Value| path == PREFERENCE || (first.is_null() && storage::is_stuck(kind, path));
+    let lingers = |path: &str, first: &Value| {
+        rules::is_switch(object, path) || (first.is_null() && storage::is_stuck(kind, path))
+    };
     // The record gives no identity for these ids, which change when their objects are put back.
     let holds_ids =
         |path: &str, first: &Value| kind.field(path).is_some_and(|one| !one.ty.references(first).is_empty());
     let rest = if change.op == Op::Update { Fields::new() } else { object.fields() };
-    let mut first: Fields = rest.into_iter().map(|(path, _)| (path, Value::Null)).collect();
+    let rest = rest.into_iter().filter(|(path, _)| coverage.speaks_for(kind, path));
+    let mut first: Fields = rest.map(|(path, _)| (path, Value::Null)).collect();
     first.extend(context.clone());
     first.retain(|path, first| {
         !(is_stated(path) || lingers(path, first) || holds_ids(path, first) || may_hold(object, path, first))
@@ -259,8 +330,8 @@ pub fn set_back(change: &Change, object: &Object) -> Option<String> {
 
 /// Whether the object holds a logged value, as far as that can be told and is not the controller's to decide.
 fn may_hold(object: &Object, path: &str, logged: &Value) -> bool {
-    let Some(field) = object.kind.field(path) else { return true };
-    if field.derived || (field.auto_owned && object.get(PREFERENCE) == "auto" && field.is_unset(logged)) {
+    let Some(field) = object.field(path) else { return true };
+    if field.derived || (rules::is_controllers_choice(object, path) && field.is_stock(logged)) {
         return true;
     }
     match (field.hidden(object.get(path)), logged) {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use controller::{Api, Reader, Reply, Request};
+use futures::future::try_join_all;
 use model::{Change, Identity, Kind, Mac, Object, Op, Storage, lock, nearest, printable};
 use serde_json::json;
 
@@ -144,8 +145,30 @@ impl Site {
         if let (true, Ok(mac)) = (kind.is_keyed_by_mac(), identity.key.parse()) {
             return self.by_mac(kind, mac).await;
         }
-        let objects = self.all(kind).await?;
-        only(kind, &identity.key, objects.iter().filter(|object| object.is(identity) && !object.is_generated()))
+        only(kind, &identity.key, self.all_by_identity(identity).await?.iter())
+    }
+
+    /// Every object that an identity describes, since two may share a name.
+    pub async fn all_by_identity(&self, identity: &Identity) -> Result<Vec<Arc<Object>>> {
+        let objects = self.all(identity.kind).await?;
+        Ok(objects.iter().filter(|object| object.is(identity) && !object.is_generated()).cloned().collect())
+    }
+
+    /// The object with this id, of whatever kind. A carried member does not say what its ids refer to.
+    pub async fn by_any_id(&self, id: &str) -> Result<Option<Arc<Object>>> {
+        let is_listed =
+            |kind: &&Kind| matches!(kind.spec().storage, Storage::Rest(_) | Storage::V2(_)) && **kind != Kind::Voucher;
+        let look = async |kind: &Kind| match self.by_id(*kind, id).await {
+            Err(Error::Controller(error)) if error.is_unsupported() => Ok(None),
+            found => found,
+        };
+        let found = try_join_all(Kind::ALL.iter().filter(is_listed).map(look).collect::<Vec<_>>()).await?;
+        match found.into_iter().flatten().next() {
+            None if let Some(mac) = storage::mac_named(self, Kind::Device, id).await? => {
+                self.by_mac(Kind::Device, mac).await
+            }
+            found => Ok(found),
+        }
     }
 
     /// The object that a caller means by an id, a MAC or an exact name.
@@ -204,16 +227,26 @@ impl Site {
             Kind::FirewallPolicy | Kind::FirewallZone if self.firewall().await? == Firewall::Legacy => {
                 refuse!("this site uses legacy firewall rules, not zones and policies. Use the firewall_rule tools.")
             }
+            Kind::TrafficRule if self.firewall().await? == Firewall::Zones && self.all(kind).await?.is_empty() => {
+                refuse!(
+                    "this site uses the zone-based firewall, whose policies take the place of traffic rules. Use the \
+                     firewall_policy tools."
+                )
+            }
             _ => Ok(()),
         }
     }
 
     /// Shows a change as if it had been made. `before` is the object that it changes. Returns the object afterwards.
     pub fn apply(&self, change: &Change, before: Option<&Arc<Object>>) -> Arc<Object> {
+        let whole = |object: Object| match change.carried.after.is_empty() {
+            true => Arc::new(object),
+            false => Arc::new(object.with_carried(&change.carried.after, &change.after)),
+        };
         let after = match before {
-            Some(before) if change.op == Op::Update => Arc::new(before.with(&change.after)),
+            Some(before) if change.op == Op::Update => whole(before.with(&change.after)),
             Some(before) => before.clone(),
-            None => Arc::new(Object::planned(change.kind, &change.id, &change.after)),
+            None => whole(Object::planned(change.kind, &change.id, &change.after)),
         };
         match change.op {
             Op::Action => {}

@@ -10,8 +10,8 @@ use crate::{
     arguments::Arguments,
     tool::Row,
     tools::{
-        batch::*, cameras::*, clients::*, composites::*, crud::*, devices::*, doors::*, footage::*, meta::*,
-        policies::*, ports::*, reads::*, simple::*, vpns::*, wlans::*,
+        batch::*, cameras::*, clients::*, composites::*, crud::*, describe::*, devices::*, doors::*, footage::*,
+        meta::*, policies::*, ports::*, reads::*, simple::*, vpns::*, wlans::*,
     },
 };
 
@@ -142,7 +142,7 @@ const CRUD: &[(Kind, &str, &str)] = &[
     (
         Kind::TrafficRule,
         "traffic_rules",
-        "A traffic rule blocks or allows domains, apps, regions or the internet for some clients.",
+        "Sites with the legacy firewall only. A traffic rule blocks or allows domains, apps, regions or the internet for some clients.",
     ),
     (
         Kind::TrafficRoute,
@@ -151,6 +151,10 @@ const CRUD: &[(Kind, &str, &str)] = &[
     ),
     (Kind::ApGroup, "ap_groups", "A group of access points that a WLAN can be limited to."),
     (Kind::UserGroup, "user_groups", "A bandwidth limit for clients and WLANs to use."),
+    (Kind::RadiusProfile, "radius_profiles", "The RADIUS servers that a WLAN, port or VPN asks."),
+    (Kind::RadiusAccount, "radius_accounts", "A user of the gateway's own RADIUS server."),
+    (Kind::DhcpOption, "dhcp_options", "The definition of a custom DHCP option."),
+    (Kind::ScheduledTask, "scheduled_tasks", "A firmware upgrade of some devices, on a schedule."),
 ];
 
 #[derive(Clone, Copy, strum::Display)]
@@ -205,7 +209,7 @@ tools! {
         ]),
         Get => crud(Verb::Get, &[]).chain([
             on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
-            on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
+            on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP, LEDs, syslog and more."),
             on(Kind::Camera, "get_camera", "Show one camera with its settings, zones and what it supports."),
         ]),
         ListDevices => [network("list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core()],
@@ -247,7 +251,8 @@ tools! {
         Update => crud(Verb::Update, &[Kind::Wlan]).chain([
             on(Kind::Network, "update_vlan", "Change a network's name, subnet, DHCP, DNS, isolation or IPv6.").core(),
             on(Kind::Client, "update_client", "Change a client's name, note, bandwidth group, network override, fixed IP or local DNS name.").core(),
-            on(Kind::Setting, "update_settings", "Change one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP or LEDs."),
+            on(Kind::Device, "update_device", "Change any other setting of a device or of its ports, radios and outlets, such as its management network, STP or a port's speed."),
+            on(Kind::Setting, "update_settings", "Change one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP, LEDs, syslog and more."),
             on(Kind::ContentFilter, "update_content_filter", "Change a content filter's categories, lists, clients or networks."),
             on(Kind::Camera, "update_camera", "Change a camera's microphone, LEDs, overlay, video mode, night vision, smart detections or recording."),
             on(Kind::Light, "update_light", "Change a floodlight's name, mode, brightness or motion sensing, or force it on."),
@@ -313,6 +318,7 @@ tools! {
         ListControllers => [(Effect::Read, reaching("list_controllers", "List the configured controllers, without contacting them."))],
         SearchAudit => [(Effect::Read, reaching("search_audit", "Search the audit log, newest first: who changed what and why, or one object's history. Gives the audit ids that unifi_undo takes.").core())],
         FindTools => [(Effect::Read, reaching("find_tools", "Find tools that are not listed here, with their schemas: firewall policies, zones and rules, DNS, routes, radios, reservations, vouchers, VPNs, settings, statistics, deletes and more.").core())],
+        Describe => [(Effect::Read, reaching("describe", "List the fields that a kind or a settings section has, with their types, for the `updates` of a create or update.").core())],
         Undo => [(Effect::Change, reaching("undo", "Take back a logged change, from the values in its record. Refuses if the object has changed since. Undoing an undo redoes.").core())],
         Forward => [
             (Effect::Read, reaching("read", "Run a read-only tool that unifi_find_tools found.").core()),

@@ -120,7 +120,7 @@ impl Account {
         self.record.changes = plan.changes().cloned().collect();
         (self.record.refs, self.record.kept) = (plan.refs.clone(), plan.kept.clone());
         for change in plan.changes() {
-            self.scrubber.learn(&json!([change.before, change.after]));
+            self.scrubber.learn_change(change, &plan.refs);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Telling, by a record's fingerprints, that a secret which its call set has been changed since.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use audit::{Fingerprinter, Record, Side};
-use commands::{Restate, Site};
+use commands::Site;
 use model::holds_marker;
 
 use crate::account::Stop;
@@ -18,7 +18,7 @@ pub(crate) async fn check_secrets(
     site: &Site,
     fingerprinter: &Fingerprinter,
     record: &Record,
-    inverse: &Restate,
+    successors: &HashMap<String, String>,
 ) -> Result<(), Stop> {
     let mut checked = HashSet::new();
 
@@ -29,12 +29,7 @@ pub(crate) async fn check_secrets(
                 continue;
             }
 
-            let mut object = site.by_id(change.kind, &change.id).await?;
-            if object.is_none()
-                && let Some(identity) = inverse.refs.get(&change.id)
-            {
-                object = site.by_identity(identity).await?;
-            }
+            let object = site.by_id(change.kind, successors.get(&change.id).unwrap_or(&change.id)).await?;
             let Some(object) = object.filter(|object| !object.get(path).is_null()) else { continue };
 
             // A value from before the call means that it never landed, or is undone already.

@@ -48,6 +48,11 @@ impl Core {
             let module = change.kind.spec().module;
             self.admit_module(scopes, module)?;
             console.admit_scopes(scopes, Some(module))?;
+            if change.kind.is_console_wide(&change.key) && !scopes.allows_every_site(&console.name) {
+                let message =
+                    format!("{} is shared by all the sites, and this token covers only some.", change.subject());
+                return Err(Stop::denied(DeniedBy::Scope, message));
+            }
             // An action that erases an object counts as a delete too, and a step that only marks a place as nothing.
             let ops = [Some(change.op), change.action.and_then(|action| action.erases().then_some(model::Op::Delete))];
             let denies =

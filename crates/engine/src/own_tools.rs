@@ -63,6 +63,7 @@ impl Core {
             EngineCommand::FindTools(find) => {
                 find.among(TOOLS.iter().filter(|tool| self.admit_tool(scopes, tool).is_ok()))?
             }
+            EngineCommand::Describe(describe) => describe.answer()?,
             EngineCommand::SearchAudit(search) => {
                 let (scopes, client_id) = (scopes.clone(), account.record.client_id.clone());
                 self.read_log(move |log| log.search(&search, &|record| covers(&scopes, &client_id, record))).await?

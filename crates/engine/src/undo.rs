@@ -33,7 +33,10 @@ impl Core {
                 "that call's record was edited, or not written under the audit key now set. Check it with `unifi-replay verify`.",
             ));
         }
-        let restate = self.inverse(&mut record)?;
+        let mut restate =
+            Restate { coverage: record.coverage(), accept_loss: undo.accept_loss, ..self.inverse(&mut record)? };
+        let successors = self.read_log(|log| log.successors()).await?;
+        restate.replace_ids(&successors);
         let console = self.console(scopes, record.controller.as_deref())?;
         account.name_target(console, record.site.as_deref());
         account.record.source = Some(Source::Undo(vec![record.id.clone()]));
@@ -53,7 +56,7 @@ impl Core {
 
         if late_writes(&record).next().is_some() || sets_scrubbed_secret(&record) {
             let site = console.site(scopes, record.site.as_deref()).await?;
-            check_secrets(&site, self.log.fingerprinter(), &record, &restate).await?;
+            check_secrets(&site, self.log.fingerprinter(), &record, &successors).await?;
             account.warnings = wait_for_late_writes(&site, &record).await?;
         }
 

@@ -251,7 +251,7 @@ fn conclude(plan: &Plan, report: Report, account: &mut Account) -> Result<Reply,
     account.ids = standing.map(|change| change.id.clone()).collect();
     account.record.refs = report.refs;
     account.record.changes = report.changes;
-    let changes = json!(account.record.changes);
+    let changes = json!(account.record.changes.iter().map(Change::without_carried).collect::<Vec<_>>());
     account.scrubber.learn(&changes);
     let Some(problem) = report.problem else {
         account.record.verified = Some(report.verified);

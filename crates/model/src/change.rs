@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Action, Kind, PREFERENCE, printable, show};
+use crate::{Action, Carried, Field, Kind, printable, show};
 
 /// Field values by flat path: `name`, `source.zone_id`, `port_overrides[5].poe_mode`. Null means unset.
 pub type Fields = Map<String, Value>;
@@ -61,7 +61,8 @@ pub struct Identity {
     /// The controller's own label for a built-in object, which outlasts a rename.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub builtin: Option<String>,
-    /// Fields that tell objects of one name apart, such as a rule's ruleset. They may hold ids.
+    /// Fields that tell objects of one name apart: those that always do, such as a rule's ruleset, and any in which
+    /// it differs from a namesake. They may hold ids.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub within: Fields,
 }
@@ -110,6 +111,11 @@ pub struct Change {
     /// a new object, or those that an update's fields rest on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<Fields>,
+    #[serde(default, skip_serializing_if = "Carried::is_empty")]
+    pub carried: Carried,
+    /// For a create that puts a deleted object back: the id that it had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restores: Option<String>,
     /// Absent in previews and intents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<StepResult>,
@@ -132,6 +138,8 @@ impl Change {
             after,
             asked,
             context: None,
+            carried: Carried::default(),
+            restores: None,
             result: None,
         }
     }
@@ -161,9 +169,14 @@ impl Change {
         self.action == Some(Action::Unlock) || (self.kind == Kind::DoorLockRule && self.after.iter().any(opens))
     }
 
-    /// Whether this hands the `auto_owned` fields back to the controller.
-    pub fn returns_to_auto(&self) -> bool {
-        self.after.get(PREFERENCE).is_some_and(|value| value != "manual")
+    pub fn field(&self, path: &str) -> Option<&'static Field> {
+        self.kind.field_of(&self.key, path)
+    }
+
+    /// Whether this turns a field's switch to `auto`, after which the controller decides what the field holds.
+    pub fn hands_back(&self, path: &str) -> bool {
+        let switch = self.field(path).and_then(|field| field.auto);
+        switch.and_then(|switch| self.after.get(switch)).is_some_and(|value| value != "manual")
     }
 
     /// Whether a secret is replaced or removed, which the inverse would need.
@@ -187,8 +200,10 @@ impl Change {
         let name =
             self.name.as_deref().map(|name| self.after.get("name").and_then(Value::as_str).unwrap_or(name).into());
         let (before, after, step) = (self.after.clone(), self.before.clone(), self.step.clone());
-        let context = self.context.clone();
-        Some(Self { name, step, before, after, context, ..Self::new(op, self.kind, &self.id, self.key_after()) })
+        let (context, carried) = (self.context.clone(), self.carried.inverse());
+        let restores = (op == Op::Create).then(|| self.id.clone());
+        let blank = Self::new(op, self.kind, &self.id, self.key_after());
+        Some(Self { name, step, before, after, context, carried, restores, ..blank })
     }
 
     /// Swaps ids, the change's own and those in its values.
@@ -196,7 +211,14 @@ impl Change {
         if let Some(id) = ids.get(&self.id) {
             self.id.clone_from(id);
         }
-        self.before.values_mut().chain(self.after.values_mut()).for_each(|value| replace_ids(value, ids));
+        for values in [&mut self.before, &mut self.after, &mut self.carried.before, &mut self.carried.after] {
+            values.values_mut().for_each(|value| replace_ids(value, ids));
+        }
+    }
+
+    /// The change as a tool's answer gives it.
+    pub fn without_carried(&self) -> Self {
+        Self { carried: Carried::default(), ..self.clone() }
     }
 
     /// The object, as in `device 'Attic AP'`.
@@ -232,9 +254,8 @@ impl Change {
             None => format!("{}: {}", printable(path), shown(path, after)),
         };
         let is_noise = |path: &str, value: &Value| {
-            let is_default = |field: &crate::Field| {
-                field.is_unset(value) || (!field.brief && field.initial().as_ref() == Some(value))
-            };
+            let is_default =
+                |field: &Field| field.is_unset(value) || (!field.brief && field.initial().as_ref() == Some(value));
             self.op == Op::Create
                 && self.kind.field(path).is_some_and(|field| path == self.kind.spec().key || is_default(field))
         };

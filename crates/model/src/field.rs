@@ -4,8 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::Ty;
 
-/// The field under whose value `auto` a controller overrules the `auto_owned` ones.
-pub const PREFERENCE: &str = "setting_preference";
+/// The most characters of a secret, and of text that may run over several lines.
+const LONGEST_LINE: i64 = 1024;
+const LONGEST_DOCUMENT: i64 = 65_536;
 
 /// A boolean that is set by a pair of manager commands instead of a PUT.
 #[derive(Clone, Copy, Debug)]
@@ -35,13 +36,21 @@ pub struct Field {
     pub required: bool,
     /// Narrows what a rule matches, so an empty value would widen the rule.
     pub selector: bool,
+    /// Named in a tool's schema, and shown by `get` even while it is unset.
+    pub common: bool,
     /// Shown in lists.
     pub brief: bool,
     /// The controller may derive another value, so a read-back does not judge it.
     pub derived: bool,
-    /// Ignored by the controller unless `setting_preference` is `manual`.
-    pub auto_owned: bool,
-    /// Callers never give it: it follows from other fields, or is modelled only so that undo keeps it.
+    /// The switch, such as `setting_preference`, under whose `auto` the controller stores its own value here.
+    pub auto: Option<&'static str>,
+    /// It counts only while this other field has one of these values. Otherwise it holds a leftover or a live value.
+    pub when: Option<(&'static str, &'static [&'static str])>,
+    /// A state that is not configuration, as a flashing LED is. Snapshots leave it out.
+    pub passing: bool,
+    /// It belongs to one console, so it is never exported or replayed on another.
+    pub console: bool,
+    /// It usually follows from other fields, so schemas do not offer it.
     pub implied: bool,
     /// A secret of which a read shows only whether there is one.
     pub hashed: bool,
@@ -56,20 +65,23 @@ pub struct Field {
     pub needs: Option<Needs>,
     /// Written by a request of its own, to this path under the object's.
     pub own_route: Option<&'static str>,
-    /// The settings sections that have this field; empty for other kinds.
-    pub sections: &'static [&'static str],
+    /// The settings section that has this field; empty for other kinds.
+    pub section: &'static str,
     pub switch: Option<Switch>,
-    absent: Option<&'static str>,
-    initial: Option<&'static str>,
-}
-
-macro_rules! flags {
-    ($($flag:ident),*) => {$(
-        pub const fn $flag(mut self) -> Self {
-            self.$flag = true;
-            self
-        }
-    )*};
+    /// Its text may run over several lines.
+    pub lines: bool,
+    /// Characters that its text must not hold.
+    pub forbidden: &'static str,
+    /// The fewest and the most characters of its text.
+    pub length: Option<(i64, i64)>,
+    /// What the controller does when the field is absent. This and the next three are JSON or bare text.
+    pub(crate) absent: Option<&'static str>,
+    /// The same where no source confirms it. A flag with neither is likely false.
+    pub(crate) likely: Option<&'static str>,
+    /// What a create sends unless told otherwise.
+    pub(crate) initial: Option<&'static str>,
+    /// What the controller stores under `auto`, if it does not just unset the field.
+    pub(crate) stock: Option<&'static str>,
 }
 
 impl Field {
@@ -84,7 +96,11 @@ impl Field {
             selector: false,
             brief: false,
             derived: false,
-            auto_owned: false,
+            common: false,
+            auto: None,
+            when: None,
+            passing: false,
+            console: false,
             implied: false,
             hashed: false,
             lasting: false,
@@ -93,7 +109,12 @@ impl Field {
             rests_on: &[],
             needs: None,
             own_route: None,
-            sections: &[],
+            section: "",
+            lines: false,
+            forbidden: "",
+            length: None,
+            likely: None,
+            stock: None,
             switch: None,
             absent: None,
             initial: None,
@@ -120,41 +141,13 @@ impl Field {
         Self::new(name, Ty::Choice(choices))
     }
 
-    flags!(required, brief, derived, auto_owned, implied, hashed, lasting, keeps_blank);
-
-    pub const fn rests_on(mut self, fields: &'static [&'static str]) -> Self {
-        self.rests_on = fields;
-        self
-    }
-
-    pub const fn live_table(mut self, table: &'static str) -> Self {
-        self.live_table = Some(table);
+    pub const fn required(mut self) -> Self {
+        self.required = true;
         self
     }
 
     pub const fn needs_password(mut self) -> Self {
         self.needs = Some(Needs::Password);
-        self
-    }
-
-    pub const fn needs_api_key(mut self) -> Self {
-        self.needs = Some(Needs::ApiKey);
-        self
-    }
-
-    pub const fn own_route(mut self, path: &'static str) -> Self {
-        self.own_route = Some(path);
-        self
-    }
-
-    /// Lists show every selector, or a narrow rule would read as a wide one.
-    pub const fn selector(mut self) -> Self {
-        self.selector = true;
-        self.brief()
-    }
-
-    pub const fn read_only(mut self) -> Self {
-        self.writable = false;
         self
     }
 
@@ -165,22 +158,6 @@ impl Field {
 
     pub const fn about(mut self, about: &'static str) -> Self {
         self.about = about;
-        self
-    }
-
-    pub const fn sections(mut self, sections: &'static [&'static str]) -> Self {
-        self.sections = sections;
-        self
-    }
-
-    pub const fn switched(mut self, manager: &'static str, on: &'static str, off: &'static str) -> Self {
-        self.switch = Some(Switch { manager, on, off });
-        self
-    }
-
-    /// What the controller does when the field is absent, as JSON or bare text.
-    pub const fn absent(mut self, value: &'static str) -> Self {
-        self.absent = Some(value);
         self
     }
 
@@ -196,13 +173,40 @@ impl Field {
 
     /// The value that has the effect of leaving the field unset, if there is one.
     pub fn clearing(&self) -> Option<Value> {
-        self.absent.map(literal).or_else(|| self.ty.empty()).filter(|_| !self.lasting)
+        if self.lasting {
+            return None;
+        }
+        self.absent.or(self.likely).map(literal).or_else(|| self.ty.empty())
+    }
+
+    /// Whether we only guess what leaving the field out means. Then a value that is asked for is always sent.
+    pub fn has_guessed_default(&self) -> bool {
+        self.absent.is_none() && (self.likely.is_some() || matches!(self.ty, Ty::Bool))
+    }
+
+    /// What the controller stores here under `auto`.
+    pub fn stock(&self) -> Value {
+        self.stock.map_or_default(literal)
+    }
+
+    /// Whether `auto` would leave this value as it is.
+    pub fn is_stock(&self, value: &Value) -> bool {
+        self.is_blank(value) || self.same(value, &self.stock())
+    }
+
+    /// Whether the field counts, given the object that holds it.
+    pub fn is_in_force(&self, object: &Value) -> bool {
+        self.when.is_none_or(|(other, values)| values.iter().any(|value| *at(object, other) == literal(value)))
     }
 
     /// The field's value in a controller's object, or null.
     pub fn read(&self, object: &Value) -> Value {
-        let raw = self.source.split('.').fold(object, |value, step| &value[step]);
+        let raw = at(object, self.source);
         if self.lasting && *raw == "" { Value::Null } else { self.ty.read(raw) }
+    }
+
+    pub fn read_if_set(&self, object: &Value) -> Option<Value> {
+        Some(self.read(object)).filter(|value| !self.is_blank(value))
     }
 
     /// A caller's value in its normal form. `""` clears the field.
@@ -213,9 +217,32 @@ impl Field {
             _ if empty && (self.required || self.lasting) => Err("must not be empty".into()),
             Some(clearing) if empty => Ok(clearing),
             Some(clearing) if clearing == *given => Ok(clearing),
-            _ => self.ty.check(given),
+            _ => self.check_set(given),
         };
         checked.map_err(|problem| format!("`{}` {problem}", self.name))
+    }
+
+    fn check_set(&self, given: &Value) -> Result<Value, String> {
+        let checked = match given.as_str() {
+            Some(text) if self.lines => {
+                Ty::Secret.check(&text.replace(['\n', '\r', '\t'], " ").into())?;
+                given.clone()
+            }
+            _ => self.ty.check(given)?,
+        };
+
+        let (least, most) = self.length.unwrap_or((0, if self.lines { LONGEST_DOCUMENT } else { LONGEST_LINE }));
+        let is_bounded = self.length.is_some() || self.lines || matches!(self.ty, Ty::Secret);
+        for text in crate::texts_in(&checked) {
+            if text.contains(|c| self.forbidden.contains(c)) {
+                let spaces = if self.forbidden.contains(' ') { " or spaces" } else { "" };
+                return Err(format!("must hold no quotes{spaces}"));
+            }
+            if is_bounded && !(least..=most).contains(&(text.chars().count() as i64)) {
+                return Err(format!("must have {} to {most} characters", least.max(1)));
+            }
+        }
+        Ok(checked)
     }
 
     /// Whether two values mean the same. An unset field equals its clearing value.
@@ -247,8 +274,13 @@ impl Field {
     }
 }
 
-fn literal(text: &str) -> Value {
+pub(crate) fn literal(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
+/// The member at a dotted path, or null.
+pub fn at<'a>(object: &'a Value, path: &str) -> &'a Value {
+    path.split('.').fold(object, |value, step| &value[step])
 }
 
 /// Sets the member at a dotted path, making objects on the way. `None` removes it.
@@ -258,6 +290,7 @@ pub fn put(object: &mut Value, path: &str, value: Option<Value>) {
     }
     let Some(members) = object.as_object_mut() else { return };
     match (path.split_once('.'), value) {
+        (Some((step, _)), None) if !members.contains_key(step) => {}
         (Some((step, rest)), value) => put(members.entry(step).or_insert(Value::Null), rest, value),
         (None, Some(value)) => drop(members.insert(path.into(), value)),
         (None, None) => drop(members.shift_remove(path)),

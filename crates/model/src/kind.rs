@@ -1,10 +1,12 @@
 //! Resource kinds. Everything that differs between them is data in a [`KindSpec`].
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantArray;
 
-use crate::{Field, Ty, kinds::*, printable};
+use crate::{Field, Ty, catalogue::Catalogue, kinds::*, printable};
 
 /// A UniFi application.
 #[derive(
@@ -89,7 +91,8 @@ pub struct KindSpec {
     pub create_arguments: &'static [(&'static str, &'static str)],
     /// Whether a write may carry only the id and writable fields, because the controller refuses any other.
     pub strict: bool,
-    pub fields: &'static [Field],
+    /// Its table in `fields/`.
+    pub(crate) table: &'static str,
 }
 
 impl KindSpec {
@@ -108,7 +111,7 @@ impl KindSpec {
             id_argument,
             create_arguments: &[],
             strict: false,
-            fields: &[],
+            table: "",
         }
     }
 }
@@ -140,10 +143,15 @@ kinds! {
     ApGroup => AP_GROUP,
     FirewallGroup => FIREWALL_GROUP,
     RadiusProfile => RADIUS_PROFILE,
+    DpiGroup => DPI_GROUP,
+    WlanGroup => WLAN_GROUP,
+    ClientGroup => CLIENT_GROUP,
+    DhcpOption => DHCP_OPTION,
     Network => NETWORK,
     FirewallZone => FIREWALL_ZONE,
     PortProfile => PORT_PROFILE,
     Wlan => WLAN,
+    RadiusAccount => RADIUS_ACCOUNT,
     Client => CLIENT,
     FirewallRule => FIREWALL_RULE,
     FirewallPolicy => FIREWALL_POLICY,
@@ -157,6 +165,7 @@ kinds! {
     ContentFilter => CONTENT_FILTER,
     Setting => SETTING,
     Device => DEVICE,
+    ScheduledTask => SCHEDULED_TASK,
     Voucher => VOUCHER,
     Camera => CAMERA,
     Light => LIGHT,
@@ -178,6 +187,34 @@ impl Kind {
         self.spec().label
     }
 
+    pub(crate) fn catalogue(self) -> &'static Catalogue {
+        static CATALOGUES: [OnceLock<Catalogue>; Kind::ALL.len()] = [const { OnceLock::new() }; Kind::ALL.len()];
+        CATALOGUES[self as usize].get_or_init(|| Catalogue::read(self.spec().table))
+    }
+
+    pub fn fields(self) -> &'static [Field] {
+        &self.catalogue().fields
+    }
+
+    /// The fields of the object with this key. Only settings sections differ from one another.
+    pub fn fields_of(self, key: &str) -> &'static [Field] {
+        let mut sections = self.fields().chunk_by(|a, b| a.section == b.section);
+        if self.sections().is_empty() {
+            self.fields()
+        } else {
+            sections.find(|all| all[0].section == key).unwrap_or(&[])
+        }
+    }
+
+    pub fn sections(self) -> &'static [&'static str] {
+        &self.catalogue().sections
+    }
+
+    /// Whether the object with this key is shared by all of a console's sites.
+    pub fn is_console_wide(self, key: &str) -> bool {
+        self.spec().storage == Storage::Settings && key.starts_with("super_")
+    }
+
     /// The paths that decide what this one does. A member of an element rests on others of the same element.
     pub fn rests_on(self, path: &str) -> Vec<String> {
         let element = split_keyed(path).map_or_default(|(array, key, _)| format!("{array}[{key}]."));
@@ -185,7 +222,10 @@ impl Kind {
     }
 
     pub fn subject(self, name: &str) -> String {
-        format!("{} '{}'", self.label(), printable(name))
+        match name {
+            "" => format!("{} with no name", self.label()),
+            _ => format!("{} '{}'", self.label(), printable(name)),
+        }
     }
 
     pub fn is_keyed_by_mac(self) -> bool {
@@ -208,11 +248,18 @@ impl Kind {
 
     /// The field at a flat path, such as `name` or `port_overrides[5].poe_mode`.
     pub fn field(self, path: &str) -> Option<&'static Field> {
-        let find = |fields: &'static [Field], name: &str| fields.iter().find(|field| field.name == name);
-        let Some((array, _, member)) = split_keyed(path) else { return find(self.spec().fields, path) };
-        match find(self.spec().fields, array)?.ty {
-            Ty::Keyed(members) => find(members, member),
+        let Some((array, _, member)) = split_keyed(path) else { return self.catalogue().named(path) };
+        match self.catalogue().named(array)?.ty {
+            Ty::Keyed(members) => members.iter().find(|field| field.name == member),
             _ => None,
+        }
+    }
+
+    /// The same for the object with this key, since settings sections give one name different ranges and defaults.
+    pub fn field_of(self, key: &str, path: &str) -> Option<&'static Field> {
+        match self.field(path)? {
+            first if first.section.is_empty() || first.section == key => Some(first),
+            _ => self.fields_of(key).iter().find(|field| field.name == path),
         }
     }
 
@@ -222,23 +269,6 @@ impl Kind {
             Some(field) => field.hidden(value),
             None => value,
         }
-    }
-
-    /// The last step of the name of every field that is secret by type.
-    pub fn secret_field_names() -> Vec<&'static str> {
-        fn collect(field: &Field, ty: &Ty, names: &mut Vec<&'static str>) {
-            match ty {
-                Ty::Secret => names.extend(field.name.rsplit('.').next()),
-                Ty::List(item) => collect(field, item, names),
-                Ty::Object(fields) | Ty::Keyed(fields) => {
-                    fields.iter().for_each(|field| collect(field, &field.ty, names))
-                }
-                _ => {}
-            }
-        }
-        let mut names = Vec::new();
-        Self::ALL.iter().flat_map(|kind| kind.spec().fields).for_each(|field| collect(field, &field.ty, &mut names));
-        names
     }
 }
 

@@ -1,8 +1,12 @@
 //! The words that the unifi-mcp crates share: kinds and their fields, changes, secrets and times. No I/O.
 
 mod action;
+mod carried;
+mod catalogue;
 mod change;
+mod coverage;
 mod field;
+mod form;
 mod kind;
 mod kinds;
 mod mac;
@@ -18,11 +22,14 @@ mod timestamp;
 mod ty;
 
 pub use action::{Action, ActionRoute, Subject};
+pub use carried::{Carried, is_id_shaped, texts_in};
 pub use change::{
     Change, Fields, Identities, Identity, Kept, Op, StepResult, holds_placeholder, is_placeholder, placeholder,
     replace_ids, with_ids,
 };
-pub use field::{Field, Needs, PREFERENCE, Switch, put, view};
+pub use coverage::Coverage;
+pub use field::{Field, Needs, Switch, at, put, view};
+pub use form::Form;
 pub use kind::{Kind, KindSpec, Lifecycle, Module, Storage, split_keyed};
 pub use mac::{InvalidMac, Mac};
 pub use object::{Object, arrange};
@@ -30,8 +37,8 @@ pub use outcome::{DeniedBy, Outcome};
 pub use page::{Page, Paging};
 pub use pick::{Picked, Picker};
 pub use ranges::{address_range, port_ranges};
-pub use secret::{SCRUBBED, Secret, holds_marker};
+pub use secret::{SCRUBBED, Secret, fits_scrubbed, holds_marker};
 pub use sync::lock;
 pub use text::{mismatch, nearest, plural, printable, show};
 pub use timestamp::{LocalTime, Timestamp};
-pub use ty::Ty;
+pub use ty::{Ty, by_field};

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::{
     Change, Field, Fields, Identity, Kind, Mac, Op, Picker, Ty,
-    field::{put, view},
+    carried::{graft, leftover},
+    field::{at, put, view},
     kind::split_keyed,
 };
 
@@ -97,7 +98,7 @@ impl Object {
 
     /// The value at a flat path in normal form, or null.
     pub fn get(&self, path: &str) -> Value {
-        let Some(field) = self.kind.field(path) else { return Value::Null };
+        let Some(field) = self.field(path) else { return Value::Null };
         let Some((array, key, _)) = split_keyed(path) else { return field.read(self.raw()) };
         let read = |table| {
             let (_, element) = self.elements(array, table).find(|(element_key, _)| element_key == key)?;
@@ -118,39 +119,72 @@ impl Object {
 
     /// Whether the field holds this value, or one that means the same.
     pub fn has(&self, path: &str, value: impl Into<Value>) -> bool {
-        self.kind.field(path).is_some_and(|field| field.same(&self.get(path), &value.into()))
+        self.field(path).is_some_and(|field| field.same(&self.get(path), &value.into()))
+    }
+
+    /// Whether a write of this value can be left out: it is there, and not just our guess at a default.
+    pub fn surely_has(&self, path: &str, value: &Value) -> bool {
+        let is_guessed = || self.field(path).is_some_and(Field::has_guessed_default) && self.get(path).is_null();
+        self.has(path, value.clone()) && (value.is_null() || !is_guessed())
+    }
+
+    pub fn field(&self, path: &str) -> Option<&'static Field> {
+        self.kind.field_of(&self.key, path)
+    }
+
+    /// Whether a member is the controller's own. An element's is given as `radio_table[].nss`.
+    pub fn owns(&self, pattern: &str) -> bool {
+        self.kind.is_assigned(pattern) || self.kind.catalogue().owned(&self.key).any(|owned| owned == pattern)
+    }
+
+    pub(crate) fn has_fields_under(&self, path: &str) -> bool {
+        let (fields, inner) = match split_keyed(path) {
+            Some((array, _, member)) => (self.field(array).map_or_default(|array| array.ty.members()), member),
+            None => (self.kind.fields_of(&self.key), path),
+        };
+        fields.iter().any(|field| field.name.strip_prefix(inner).is_some_and(|rest| rest.starts_with('.')))
+    }
+
+    /// What the controller holds at a flat path, as it holds it.
+    pub(crate) fn raw_at(&self, path: &str) -> &Value {
+        let Some((array, key, member)) = split_keyed(path) else { return at(self.raw(), path) };
+        self.elements(array, array).find(|(held, _)| held == key).map_or(&Value::Null, |(_, one)| at(one, member))
+    }
+
+    pub(crate) fn put_at(&self, raw: &mut Value, path: &str, value: Option<Value>) {
+        match split_keyed(path) {
+            Some((array, key, member)) => put_in_element(self.kind, raw, array, key, member, value),
+            None => put(raw, self.field(path).map_or(path, |field| field.source), value),
+        }
     }
 
     /// The rows of `table`, each with its key as the keyed field `array` has it.
-    fn elements(&self, array: &str, table: &str) -> impl Iterator<Item = (String, &Value)> {
+    pub(crate) fn elements(&self, array: &str, table: &str) -> impl Iterator<Item = (String, &Value)> {
         let key = element_key_field(self.kind, array);
         let elements = self.raw()[table].as_array().into_iter().flatten();
         elements.filter_map(move |element| Some((key_text(&key?.read(element))?, element)))
     }
 
     /// The fields that this object can have: a settings section has only its own.
-    pub fn modelled(&self) -> impl Iterator<Item = &'static Field> {
-        self.kind
-            .spec()
-            .fields
-            .iter()
-            .filter(|field| field.sections.is_empty() || field.sections.contains(&self.key.as_str()))
+    pub fn modelled(&self) -> impl Iterator<Item = &'static Field> + use<> {
+        self.kind.fields_of(&self.key).iter()
     }
 
     /// Every writable field that is set, by flat path: what it takes to make this object again.
     pub fn fields(&self) -> Fields {
         let mut fields = Fields::new();
         for field in self.modelled().filter(|field| field.writable && !field.hashed) {
-            if let Ty::Keyed([_, members @ ..]) = field.ty {
-                for (key, element) in self.elements(field.name, field.name) {
-                    fields
-                        .extend(members.iter().map(|m| (format!("{}[{key}].{}", field.name, m.name), m.read(element))));
+            let Ty::Keyed([_, members @ ..]) = field.ty else {
+                fields.extend(field.read_if_set(self.raw()).map(|value| (field.name.into(), value)));
+                continue;
+            };
+            for (key, element) in self.elements(field.name, field.name) {
+                for member in members.iter().filter(|member| member.writable) {
+                    let path = |value| (format!("{}[{key}].{}", field.name, member.name), value);
+                    fields.extend(member.read_if_set(element).map(path));
                 }
-            } else {
-                fields.insert(field.name.into(), field.read(self.raw()));
             }
         }
-        fields.retain(|path, value| self.kind.field(path).is_some_and(|field| !field.is_blank(value)));
         fields
     }
 
@@ -184,10 +218,22 @@ impl Object {
         Change { name: self.name.clone(), ..Change::new(op, self.kind, &self.id, &self.key) }
     }
 
+    /// The fields that an answer shows: a list's, or else the common ones and any other that is set.
+    pub fn shown(&self, brief: bool) -> impl Iterator<Item = &'static Field> {
+        let is_shown = move |field: &&Field| match brief {
+            true => field.brief,
+            false => field.common || field.read_if_set(self.raw()).is_some(),
+        };
+        self.modelled().filter(is_shown)
+    }
+
     /// The object as an answer shows it; `brief` keeps to the fields that lists show.
     pub fn view(&self, brief: bool) -> Value {
         let mut shown = Map::from_iter([("id".to_owned(), self.id.as_str().into())]);
-        if let Value::Object(fields) = view(self.modelled().filter(|field| field.brief || !brief), self.raw()) {
+        if !self.kind.sections().is_empty() {
+            shown.insert("section".into(), self.key.as_str().into());
+        }
+        if let Value::Object(fields) = view(self.shown(brief), self.raw()) {
             shown.extend(fields);
         }
         shown.into()
@@ -199,14 +245,18 @@ impl Object {
         for (path, value) in values {
             let Some(field) = self.kind.field(path) else { continue };
             let value = match field.ty {
+                _ if value.is_null() && !matches!(field.ty, Ty::Order(_)) => None,
                 Ty::Order(_) => Some(arranged(self.get(path), value)),
-                Ty::List(item @ Ty::Object(_)) if value.is_array() => Some(as_held(item, &raw[field.source], value)),
-                _ => Some(value.clone()).filter(|value| !value.is_null()),
+                Ty::List(item @ Ty::Object(_)) if value.is_array() => Some(as_held(item, self.raw_at(path), value)),
+                Ty::Object(_) => {
+                    let (mut whole, held) = (value.clone(), self.raw_at(path));
+                    let unknown = leftover(held, &field.ty.read(held)).filter(Value::is_object);
+                    unknown.iter().for_each(|unknown| graft(&mut whole, unknown));
+                    Some(whole)
+                }
+                _ => Some(value.clone()),
             };
-            match split_keyed(path) {
-                Some((array, key, member)) => put_in_element(self.kind, &mut raw, array, key, member, value),
-                None => put(&mut raw, field.source, value),
-            }
+            self.put_at(&mut raw, path, value);
         }
         Self::new(self.kind, raw)
     }

@@ -24,6 +24,24 @@ pub fn holds_marker(value: &Value) -> bool {
     }
 }
 
+/// Whether scrubbing could have made `logged` of `live`: they agree in all but what the markers stand for.
+pub fn fits_scrubbed(logged: &Value, live: &Value) -> bool {
+    match (logged, live) {
+        (Value::String(logged), Value::String(live)) if let Some((start, rest)) = logged.split_once(SCRUBBED) => {
+            let (middle, end) = rest.rsplit_once(SCRUBBED).unwrap_or(("", rest));
+            let Some(between) = live.strip_circumfix(start, end).filter(|between| !between.is_empty()) else {
+                return false;
+            };
+            middle.split(SCRUBBED).try_fold(between, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+        }
+        (Value::Array(logged), Value::Array(live)) => {
+            logged.len() == live.len() && logged.iter().zip(live).all(|(logged, live)| fits_scrubbed(logged, live))
+        }
+        (Value::Object(members), Value::Object(_)) => members.iter().all(|(name, one)| fits_scrubbed(one, &live[name])),
+        _ => logged == live || (logged == SCRUBBED && live.is_number()),
+    }
+}
+
 /// Text that cannot be serialised or debug-printed, and is zeroed when dropped.
 #[derive(Clone)]
 pub struct Secret(SecretString);

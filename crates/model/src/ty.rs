@@ -3,9 +3,12 @@
 use std::{collections::HashSet, net::Ipv4Addr};
 
 use ipnet::IpNet;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::{Field, Kind, Mac, SCRUBBED, Timestamp, address_range, holds_marker, nearest, ranges::is_ports, show};
+use crate::{
+    Field, Fields, Form, Kind, Mac, SCRUBBED, Timestamp, address_range, at, holds_marker, nearest, put,
+    ranges::is_ports, show,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Ty {
@@ -14,12 +17,14 @@ pub enum Ty {
     Secret,
     Bool,
     Int(i64, i64),
-    /// A whole number in the range, or `"auto"`.
-    IntOrAuto(i64, i64),
+    /// A whole number in one of the ranges, or one of the words.
+    Numbers(&'static [(i64, i64)], &'static [&'static str]),
     Number,
     /// Epoch seconds or milliseconds, read as RFC 3339. Callers may give either form.
     Time,
     Choice(&'static [&'static str]),
+    /// Text of this form, or one of the words.
+    Form(Form, &'static [&'static str]),
     Ipv4,
     Cidr,
     /// An IP address, a subnet or a range.
@@ -52,6 +57,10 @@ fn integer(value: &Value) -> Option<i64> {
     value.as_i64().or_else(|| number(value).map(|number| number as i64))
 }
 
+fn whole_number(value: &Value) -> Option<i64> {
+    value.as_i64().or_else(|| number(value).filter(|number| number.fract() == 0.0).map(|number| number as i64))
+}
+
 fn boolean(value: &Value) -> Option<bool> {
     value.as_bool().or_else(|| value.as_str()?.trim().to_ascii_lowercase().parse().ok())
 }
@@ -66,8 +75,8 @@ impl Ty {
         match self {
             Self::Bool => boolean(raw).into(),
             Self::Int(..) => integer(raw).into(),
-            Self::IntOrAuto(..) if raw == "auto" => raw.clone(),
-            Self::IntOrAuto(..) => integer(raw).into(),
+            Self::Numbers(_, words) if words.iter().any(|word| raw == word) => raw.clone(),
+            Self::Numbers(..) => whole_number(raw).into(),
             Self::Number if raw.is_number() => raw.clone(),
             Self::Number => number(raw).into(),
             Self::Time => {
@@ -88,8 +97,11 @@ impl Ty {
                 .as_array()
                 .map_or(Value::Null, |items| items.iter().map(|raw| Self::Object(fields).read(raw)).collect()),
             Self::Object(fields) if raw.is_object() => {
-                let members = fields.iter().map(|field| (field.name.to_owned(), field.read(raw)));
-                Value::Object(members.filter(|(_, value)| !value.is_null()).collect())
+                let mut object = json!({});
+                for field in *fields {
+                    put(&mut object, field.name, Some(field.read(raw)).filter(|value| !value.is_null()));
+                }
+                object
             }
             Self::Object(_) => Value::Null,
             Self::Order(_) | Self::Json => raw.clone(),
@@ -102,64 +114,102 @@ impl Ty {
         if holds_marker(given) {
             return Err("holds a redaction marker, which would be stored as the real value".into());
         }
-        let whole = |min: i64, max: i64| {
-            number(given)
-                .filter(|n| n.fract() == 0.0)
-                .map(|n| n as i64)
-                .filter(|n| (min..=max).contains(n))
-                .map(Value::from)
+        let whole = |spans: &[(i64, i64)]| {
+            let fits = |number: &i64| spans.iter().any(|(low, high)| (low..=high).contains(&number));
+            whole_number(given).filter(fits).map(Value::from)
         };
         let trimmed = || text(given).map(|text| text.trim().to_owned());
         let valid = |test: &dyn Fn(&str) -> bool| trimmed().filter(|text| test(text)).map(Value::from);
         let line = |max: usize| {
             text(given).filter(|text| text.chars().count() <= max && !text.contains(char::is_control)).map(Value::from)
         };
-        let (checked, expected) = match *self {
-            Self::Text(max) => (line(max), format!("one line of at most {max} characters")),
-            Self::Secret => return line(1024).ok_or_else(|| "must be one line of text".into()),
-            Self::Bool => (boolean(given).map(Value::from), "true or false".into()),
-            Self::Int(min, max) => (whole(min, max), format!("a whole number from {min} to {max}")),
-            Self::IntOrAuto(..) if trimmed().is_some_and(|text| text.eq_ignore_ascii_case("auto")) => {
-                return Ok("auto".into());
-            }
-            Self::IntOrAuto(min, max) => (whole(min, max), format!("\"auto\" or a number from {min} to {max}")),
-            Self::Number => (number(given).map(Value::from), "a number".into()),
+        let among = |words: &[&str]| {
+            let given = trimmed()?;
+            words.iter().find(|word| word.eq_ignore_ascii_case(&given)).map(|word| Value::from(*word))
+        };
+
+        let checked = match *self {
+            Self::Text(max) => line(max),
+            Self::Secret => return line(usize::MAX).ok_or_else(|| "must be one line of text".into()),
+            Self::Bool => boolean(given).map(Value::from),
+            Self::Int(min, max) => whole(&[(min, max)]),
+            Self::Numbers(spans, words) => among(words).or_else(|| whole(spans)),
+            Self::Number => number(given).map(Value::from),
             Self::Time => {
                 // A span such as 2h would mean two hours ago, and a date alone leaves the hour to guesswork.
                 let typed = || Timestamp::parse_typed(&trimmed().filter(|text| text.contains(':'))?).ok();
                 let seconds = integer(given).or_else(|| Some(typed()?.millis() / 1000));
-                let time = Some(self.read(&seconds.into())).filter(|time| !time.is_null());
-                (time, "a date and time such as 2027-01-02T09:00:00+01:00".into())
+                Some(self.read(&seconds.into())).filter(|time| !time.is_null())
             }
-            Self::Choice(choices) => {
-                let chosen =
-                    trimmed().and_then(|text| choices.iter().find(|choice| choice.eq_ignore_ascii_case(&text)));
-                (chosen.map(|choice| Value::from(*choice)), format!("one of {}", choices.join(", ")))
-            }
-            Self::Ipv4 => (valid(&|text| text.parse::<Ipv4Addr>().is_ok()), "an IPv4 address".into()),
-            Self::Cidr => (valid(&|text| text.parse::<IpNet>().is_ok()), "a subnet such as 10.0.50.0/24".into()),
-            Self::Address => {
-                (valid(&|text| address_range(text).is_some()), "an IP address, a subnet or a range".into())
-            }
+            Self::Choice(choices) => among(choices),
+            Self::Form(form, words) => among(words).or_else(|| Some(form.check(&trimmed()?)?.into())),
+            Self::Ipv4 => valid(&|text| text.parse::<Ipv4Addr>().is_ok()),
+            Self::Cidr => valid(&|text| text.parse::<IpNet>().is_ok()),
+            Self::Address => valid(&|text| address_range(text).is_some()),
             Self::Ports => {
                 let ports = text(given).map(|text| text.split(',').map(str::trim).collect::<Vec<_>>().join(","));
-                (ports.filter(|text| is_ports(text)).map(Value::from), "ports such as 443, 8000-8100 or 80,443".into())
+                ports.filter(|text| is_ports(text)).map(Value::from)
             }
-            Self::Mac => (Some(self.read(given)).filter(|mac| !mac.is_null()), "a MAC address".into()),
-            Self::MacOf(kind) | Self::Ref(kind) | Self::RefOr(kind, _) => (
-                text(given).filter(|text| !text.trim().is_empty()).map(Value::from),
-                format!("the id or name of a {}", kind.label()),
-            ),
+            Self::Mac => Some(self.read(given)).filter(|mac| !mac.is_null()),
+            Self::MacOf(_) | Self::Ref(_) | Self::RefOr(..) => {
+                text(given).filter(|text| !text.trim().is_empty()).map(Value::from)
+            }
             Self::List(item) => return check_items(item, given),
             Self::Order(kind) => return check_items(&Self::Ref(kind), given),
             Self::Keyed(fields) => return check_items(&Self::Object(fields), given),
             Self::Object(fields) => return check_members(fields, given),
-            Self::Json => (Some(given.clone()).filter(Value::is_object), "an object".into()),
+            Self::Json => Some(given.clone()).filter(Value::is_object),
         };
         checked.ok_or_else(|| match given {
-            Value::Array(_) | Value::Object(_) => format!("must be {expected}"),
-            _ => format!("must be {expected}, not {}", show(given).chars().take(80).collect::<String>()),
+            Value::Array(_) | Value::Object(_) => format!("must be {}", self.expected()),
+            _ => format!("must be {}, not {}", self.expected(), show(given).chars().take(80).collect::<String>()),
         })
+    }
+
+    /// What a value of this type is, in words.
+    pub fn expected(&self) -> String {
+        let or_words = |first: String, words: &[&str]| match words {
+            [] => first,
+            [only] => format!("{first}, or {only}"),
+            _ => format!("{first}, or one of {}", words.join(", ")),
+        };
+        match *self {
+            Self::Text(max) => format!("one line of at most {max} characters"),
+            Self::Secret => "a secret".into(),
+            Self::Bool => "true or false".into(),
+            Self::Int(i64::MIN, i64::MAX) => "a whole number".into(),
+            Self::Int(min, i64::MAX) => format!("a whole number from {min} up"),
+            Self::Int(min, max) => format!("a whole number from {min} to {max}"),
+            Self::Numbers(spans, words) => {
+                let span =
+                    |(low, high): &(i64, i64)| if low == high { low.to_string() } else { format!("{low} to {high}") };
+                or_words(format!("one of the numbers {}", spans.iter().map(span).collect::<Vec<_>>().join(", ")), words)
+            }
+            Self::Number => "a number".into(),
+            Self::Time => "a date and time such as 2027-01-02T09:00:00+01:00".into(),
+            Self::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Self::Form(form, words) => or_words(form.expected(), words),
+            Self::Ipv4 => Form::Ipv4.expected(),
+            Self::Cidr => "a subnet such as 10.0.50.0/24".into(),
+            Self::Address => "an IP address, a subnet or a range".into(),
+            Self::Ports => "ports such as 443, 8000-8100 or 80,443".into(),
+            Self::Mac => "a MAC address".into(),
+            Self::MacOf(kind) | Self::Ref(kind) => format!("the id or name of a {}", kind.label()),
+            Self::RefOr(kind, words) => or_words(Self::Ref(kind).expected(), words),
+            Self::List(item) => format!("a list, each {}", item.expected()),
+            Self::Order(kind) => format!("a list in order, each {}", Self::Ref(kind).expected()),
+            Self::Keyed(_) => "a list of objects, told apart by their first member".into(),
+            Self::Object(_) | Self::Json => "an object".into(),
+        }
+    }
+
+    /// The members of an object, or of each object in a list. Other types have none.
+    pub fn members(&self) -> &'static [Field] {
+        match self {
+            Self::Object(fields) | Self::Keyed(fields) => fields,
+            Self::List(item) => item.members(),
+            _ => &[],
+        }
     }
 
     /// The value that means "unset", for types that have one.
@@ -167,7 +217,7 @@ impl Ty {
         match self {
             Self::Bool => Some(false.into()),
             Self::List(_) | Self::Order(_) | Self::Keyed(_) => Some(json!([])),
-            Self::Int(..) | Self::IntOrAuto(..) | Self::Number | Self::Time => None,
+            Self::Int(..) | Self::Numbers(..) | Self::Number | Self::Time => None,
             Self::Choice(_) | Self::Object(_) | Self::Json => None,
             _ => Some("".into()),
         }
@@ -188,7 +238,10 @@ impl Ty {
                 let [in_a, in_b] = [a, b].map(HashSet::<&Value>::from_iter);
                 a.iter().filter(|id| in_b.contains(id)).eq(b.iter().filter(|id| in_a.contains(id)))
             }
-            (Self::Object(fields), ..) => fields.iter().all(|field| field.same(&a[field.name], &b[field.name])),
+            (Self::Object(fields), ..) => {
+                let mut counting = fields.iter().filter(|field| field.is_in_force(a) || field.is_in_force(b));
+                counting.all(|field| field.same(at(a, field.name), at(b, field.name)))
+            }
             _ => false,
         }
     }
@@ -201,9 +254,11 @@ impl Ty {
             (Self::Keyed(fields), Value::Array(items)) => {
                 items.iter_mut().for_each(|value| Self::Object(fields).visit(value, visit));
             }
-            (Self::Object(fields), Value::Object(members)) => {
+            (Self::Object(fields), object @ Value::Object(_)) => {
                 for field in *fields {
-                    if let Some(member) = members.get_mut(field.name) {
+                    if let Some(member) =
+                        field.name.split('.').try_fold(&mut *object, |value, step| value.get_mut(step))
+                    {
                         field.ty.visit(member, visit);
                     }
                 }
@@ -238,6 +293,11 @@ impl Ty {
         }
     }
 
+    pub fn holds_secrets(&self) -> bool {
+        matches!(self, Self::Secret | Self::List(Self::Secret))
+            || self.members().iter().any(|one| one.ty.holds_secrets())
+    }
+
     pub fn hide_secrets(&self, value: &mut Value) {
         self.visit(value, &mut |ty, value| {
             if matches!(ty, Self::Secret) && !value.is_null() && *value != "" {
@@ -252,17 +312,34 @@ fn check_items(item: &Ty, given: &Value) -> Result<Value, String> {
 }
 
 fn check_members(fields: &[Field], given: &Value) -> Result<Value, String> {
-    let given = given.as_object().ok_or("must be an object")?;
-    if let Some(missing) = fields.iter().find(|field| field.required && !given.contains_key(field.name)) {
-        return Err(format!("needs `{}`", missing.name));
-    }
-    let check = |(name, value): (&String, &Value)| {
-        let Some(field) = fields.iter().find(|field| field.name == name) else {
-            let hint =
-                nearest(name, fields.iter().map(|field| field.name)).map(|near| format!(" (did you mean `{near}`?)"));
-            return Err(format!("has no field `{name}`{}", hint.unwrap_or_default()));
+    let mut checked = json!({});
+    for (path, value) in by_field(given.as_object().ok_or("must be an object")?, fields) {
+        let Some(field) = fields.iter().find(|field| field.name == path) else {
+            let near = nearest(&path, fields.iter().map(|field| field.name));
+            let hint = near.map_or_default(|near| format!(" (did you mean `{near}`?)"));
+            return Err(format!("has no field `{}`{hint}", crate::printable(&path)));
         };
-        Ok((name.clone(), field.check(value)?))
-    };
-    given.iter().map(check).collect::<Result<Map<_, _>, _>>().map(Value::Object)
+        put(&mut checked, field.name, Some(field.check(value)?));
+    }
+    match fields.iter().find(|field| field.required && at(&checked, field.name).is_null()) {
+        Some(missing) => Err(format!("needs `{}`", missing.name)),
+        None => Ok(checked),
+    }
+}
+
+/// A caller's members by flat path. Reads show `source.zone_id` inside a `source` object, so it may come in either form.
+pub fn by_field<'a>(given: &'a Fields, fields: &[Field]) -> Vec<(String, &'a Value)> {
+    let mut pending: Vec<_> = given.iter().rev().map(|(name, value)| (name.clone(), value)).collect();
+    let mut flat = Vec::new();
+    while let Some((path, value)) = pending.pop() {
+        let inner = format!("{path}.");
+        match value {
+            Value::Null => {}
+            Value::Object(members) if fields.iter().any(|field| field.name.starts_with(&inner)) => {
+                pending.extend(members.iter().rev().map(|(name, value)| (format!("{inner}{name}"), value)));
+            }
+            _ => flat.push((path, value)),
+        }
+    }
+    flat
 }

@@ -13,6 +13,7 @@ mod assumed;
 mod destination;
 mod matching;
 mod plan;
+mod portable;
 mod previews;
 mod problem;
 mod rehearsal;

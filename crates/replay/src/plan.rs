@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Assumed, Cause, Destination, Error, Job, Problem, Request, Selection, Skip, assumed, destination,
     matching::Matching,
+    portable::localise,
     problem::passing_over,
     rehearsal::{Rehearsal, Rehearsed},
     secrets::STAND_IN,
@@ -120,6 +121,9 @@ impl Plan {
             self.problems.extend(refusal.iter().map(|refusal| call.refusal(refusal)));
             refusal.is_none()
         });
+        for call in calls.iter_mut().filter(|call| !call.is_at_home) {
+            self.warnings.extend(localise(site, call).await?);
+        }
         calls.retain_mut(|call| self.check_served(request, site, call));
         self.check_listed_hardware(request, site, &mut calls).await?;
         let (previews, writes): (Vec<_>, Vec<_>) =
@@ -347,7 +351,7 @@ fn missing_secret(call: &Call, name: &str, request: &Request) -> Problem {
         None if call.record.sealed.is_some() && !call.is_at_home => {
             "--carry-secrets takes it from the sealed record, given the audit key; --secrets FILE gives another.".into()
         }
-        None => "--secrets FILE gives it.".into(),
+        None => "--secrets FILE gives it; --accept-loss goes on without it.".into(),
     };
     call.problem(Cause::Secret, format!("the secret \"{}\" is not in the log.", printable(name)), remedy)
 }

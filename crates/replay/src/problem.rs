@@ -19,6 +19,8 @@ pub enum Error {
 pub enum Cause {
     Missing,
     Secret,
+    /// The log does not hold all that an object had.
+    Loss,
     Ambiguous,
     Conflict,
     /// The record does not match its hash.

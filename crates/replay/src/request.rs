@@ -31,5 +31,6 @@ pub struct Request {
     pub actions: bool,
     pub include_failed: bool,
     pub force: bool,
+    pub accept_loss: bool,
     pub allow_edited: bool,
 }

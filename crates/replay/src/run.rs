@@ -85,6 +85,16 @@ fn followers(commands: &[Command]) -> Vec<Vec<usize>> {
     followers
 }
 
+/// The id that the controller gave to each object that a command created. Namesakes cannot be found by name later.
+fn ids_given(planned: &[Change], sent: &[Change]) -> Vec<(String, String)> {
+    let mut created = sent.iter().filter(|change| change.op == Op::Create && change.stands());
+    let given = |planned: &Change| {
+        let sent = created.clone().position(|sent| (sent.kind, &sent.key) == (planned.kind, &planned.key))?;
+        Some((planned.id.clone(), created.nth(sent)?.id.clone()))
+    };
+    planned.iter().filter(|change| change.op == Op::Create).filter_map(given).collect()
+}
+
 impl Plan {
     /// Starts no more commands once one has failed or `is_stopped` says so. A plan with problems runs none.
     pub async fn run(&self, engine: &Engine, is_stopped: impl Fn() -> bool, mut report: impl FnMut(Ran)) -> Tally {
@@ -95,11 +105,12 @@ impl Plan {
         let writes = self.commands.iter().filter(|command| command.applies).count();
         let mut tally = Tally { not_started: writes, ..Tally::default() };
         let (mut under_way, mut touched) = (FuturesUnordered::new(), HashSet::new());
+        let mut made = HashMap::new();
         loop {
             let room = (1 + tally.done * WIDENING).min(MOST_UNDER_WAY);
             while self.problems.is_empty() && tally.failed == 0 && !is_stopped() && under_way.len() < room {
                 let Some(Reverse(index)) = ready.pop() else { break };
-                let reissue = self.reissue(&self.commands[index], &mut touched);
+                let reissue = self.reissue(&self.commands[index], &mut touched, &made);
                 under_way.push(async move {
                     (
                         index,
@@ -118,6 +129,7 @@ impl Plan {
             }
             let Some(answer) = answer else { continue };
             if command.applies {
+                made.extend(ids_given(&command.changes, &answer.changes));
                 tally.not_started -= 1;
                 *(if answer.is_success() { &mut tally.done } else { &mut tally.failed }) += 1;
             }
@@ -126,7 +138,12 @@ impl Plan {
     }
 
     /// None for a preview that lacks a secret, since its record would pass the stand-in off as the real one.
-    fn reissue<'a>(&self, command: &'a Command, touched: &mut HashSet<&'a str>) -> Option<Reissue> {
+    fn reissue<'a>(
+        &self,
+        command: &'a Command,
+        touched: &mut HashSet<&'a str>,
+        made: &HashMap<String, String>,
+    ) -> Option<Reissue> {
         if !command.applies && command.holds_stand_in() {
             return None;
         }
@@ -139,10 +156,12 @@ impl Plan {
                 change.before.clear();
             }
         }
+        let mut restate = Restate { changes, refs: command.refs.clone(), ..Restate::default() };
+        restate.replace_ids(made);
         Some(Reissue {
             tool: command.tool.clone(),
             args: command.args.clone(),
-            write: Write::Restate(Restate { changes, refs: command.refs.clone() }),
+            write: Write::Restate(restate),
             controller: self.destination.controller.clone(),
             site: self.destination.site.clone(),
             applies: command.applies,

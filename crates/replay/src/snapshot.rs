@@ -3,9 +3,12 @@
 use std::{collections::HashSet, sync::Arc};
 
 use audit::{Record, ResultKind, ResultShape};
-use commands::{Error, Site, follows_by_itself, is_local, references, rivals, storage};
+use commands::{
+    Error, Site, carried_references, follows_by_itself, identify, is_controllers_choice, is_local, is_switch,
+    references, rivals, storage,
+};
 use engine::Engine;
-use model::{Change, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage};
+use model::{Carried, Change, Coverage, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage};
 use serde_json::{Value, json};
 
 use crate::{CLIENT_ID, story::MEMBERS};
@@ -18,9 +21,8 @@ const OPTIONAL: &str = "optional";
 const UNREAD: &str = "unread";
 
 const NEVER_COVERED: &[&str] = &[
-    "fields and settings sections that unifi-mcp does not model",
-    "WANs and VPNs, but for their names and whether they are on",
-    "RADIUS profiles and accounts, administrators, vouchers, firmware and adoption",
+    "what belongs to the whole console, and the devices' SSH credentials",
+    "administrators, vouchers, firmware and adoption",
     "history and statistics",
 ];
 
@@ -30,38 +32,55 @@ pub struct Snapshot {
     pub not_covered: Vec<String>,
 }
 
+/// Whether a record is about what a restore cannot create, or needs such a thing. A network that is logged as an
+/// update is a WAN or a VPN.
 pub(crate) fn is_optional(record: &Record) -> bool {
-    record.tool == TOOL && record.args[OPTIONAL] == true
+    let is_remote = |change: &Change| (change.kind, change.op) == (Kind::Network, Op::Update);
+    record.tool == TOOL && (record.args[OPTIONAL] == true || record.changes.iter().any(is_remote))
 }
 
 /// The fields that are configuration, and that a write can set.
 fn configuration(object: &Object) -> Fields {
     let (kind, mut fields) = (object.kind, object.fields());
-    let is_remote = kind == Kind::Network && !is_local(object);
     let is_kept_by_controller = kind == Kind::ApGroup && object.builtin().is_some();
-    let is_unreserved = kind == Kind::Client && !object.has("use_fixedip", true);
-    fields.retain(|path, value| match path.as_str() {
+    fields.retain(|path, value| match object.field(path) {
         _ if path == kind.spec().key => true,
-        "locating" => false,
-        "network_id" | "fixed_ip" if is_unreserved => false,
-        _ if is_remote => path == "enabled",
-        _ if kind.is_keyed_by_mac() => !kind.field(path).is_some_and(|field| field.is_unset(value)),
+        Some(field) if field.passing || field.console || !field.is_in_force(object.raw()) => false,
+        Some(field) if kind.is_keyed_by_mac() => !field.is_unset(value) || field.has_guessed_default(),
         _ => !is_kept_by_controller && !follows_by_itself(object, path),
     });
     fields
 }
 
-/// A snapshot states an object whole, so whatever else the target's object has set is to be unset.
-pub(crate) fn unset_the_rest(values: &mut Fields, object: &Object, record: &Record) {
-    if record.args["whole"] == true {
-        let rest = configuration(object).into_iter().map(|(path, _)| path);
-        let is_own = |path: &String| {
-            path != object.kind.spec().key && (object.kind, path.as_str()) != (Kind::FirewallZone, MEMBERS)
-        };
-        let unread = record.args[UNREAD].as_array().cloned().unwrap_or_default();
-        let was_read = |path: &String| !unread.iter().any(|name| name.as_str() == path.split('[').next());
-        rest.filter(is_own).filter(was_read).for_each(|path| _ = values.entry(path).or_insert(Value::Null));
+/// Turns what a snapshot says of an object into what the target's object must hold.
+///
+/// It states an object whole, so whatever else is set there is to be unset. What the controller chose by itself under
+/// `auto` is its business on either side.
+pub(crate) fn fit_to(values: &mut Fields, object: &Object, record: &Record) {
+    // Release 0.1.0 recorded a settings section that a site lacked as an empty one.
+    if record.args["whole"] != true || (object.kind == Kind::Setting && values.is_empty()) {
+        return;
     }
+    let logged = Object::planned(object.kind, &object.id, values);
+    let unread = record.args[UNREAD].as_array().cloned().unwrap_or_default();
+    let was_read = |path: &str| !unread.iter().any(|name| name.as_str() == path.split('[').next());
+    // Of a WAN or VPN, release 0.1.0 recorded only whether it is on.
+    let is_covered = |path: &str| match record.coverage() {
+        Coverage::Partial if object.kind == Kind::Network && !is_local(object) => path == "enabled",
+        coverage => coverage.speaks_for(object.kind, path),
+    };
+
+    for (path, _) in configuration(object) {
+        let is_fixed = path == object.kind.spec().key || (object.kind, &*path) == (Kind::FirewallZone, MEMBERS);
+        if !is_fixed && was_read(&path) && is_covered(&path) && !is_switch(object, &path) {
+            values.entry(path).or_insert(Value::Null);
+        }
+    }
+    let becomes_auto =
+        |path: &str| object.field(path).and_then(|field| field.auto).is_some_and(|one| logged.get(one) == "auto");
+    values.retain(|path, _| {
+        !(is_controllers_choice(&logged, path) && (becomes_auto(path) || is_controllers_choice(object, path)))
+    });
 }
 
 fn can_be_created(object: &Object) -> bool {
@@ -116,7 +135,7 @@ impl Snapshot {
                     objects.len()
                 ));
             }
-            let unread = spec.fields.iter().filter(|field| field.writable && !site.serves(field));
+            let unread = kind.fields().iter().filter(|field| field.writable && !site.serves(field));
             let unread: Vec<_> = unread.map(|field| field.name).collect();
             if !unread.is_empty() && !objects.is_empty() {
                 not_covered.push(format!(
@@ -125,7 +144,7 @@ impl Snapshot {
                     unread.join(", ")
                 ));
             }
-            if spec.fields.iter().any(|field| field.hashed) && !objects.is_empty() {
+            if kind.fields().iter().any(|field| field.hashed) && !objects.is_empty() {
                 not_covered.push(format!("a {}'s PIN and cards", spec.label));
             }
             for object in objects.iter().filter(|object| !object.is_generated()) {
@@ -173,7 +192,9 @@ impl Snapshot {
 async fn describe(site: &Site, object: &Arc<Object>) -> commands::Result<Option<(Change, Identities)>> {
     let (kind, mut after) = (object.kind, configuration(object));
     let is_blank = kind.spec().lifecycle == Lifecycle::Implicit && after.keys().all(|path| path == kind.spec().key);
-    if is_blank || (kind == Kind::Device && !object.has("adopted", true)) {
+    // A controller holds a settings section only once it has been written.
+    let is_unwritten = kind == Kind::Setting && (after.is_empty() || kind.is_console_wide(&object.key));
+    if is_blank || is_unwritten || (kind == Kind::Device && !object.has("adopted", true)) {
         return Ok(None);
     }
     // A client is there once it has connected, and is made ahead of time where it has not.
@@ -182,11 +203,19 @@ async fn describe(site: &Site, object: &Arc<Object>) -> commands::Result<Option<
         after.shift_remove(kind.spec().key);
     }
     let op = if is_created { Op::Create } else { Op::Update };
-    let change = Change { after, result: Some(StepResult::Applied), ..object.change(op) };
-    let mut refs = Identities::from([(object.id.clone(), object.identity())]);
+    let carried = Carried { before: Fields::new(), after: object.carried() };
+    let change = Change { after, carried, result: Some(StepResult::Applied), ..object.change(op) };
+
+    let mut refs = Identities::new();
+    let mentioned =
+        [vec![object.clone()], rivals(site, object).await?, carried_references(site, &change.carried).await?].concat();
     for (kind, id) in references(kind, [&change.after]) {
-        refs.extend(site.by_id(kind, &id).await?.map(|other| (id, other.identity())));
+        if let Some(other) = site.by_id(kind, &id).await? {
+            refs.insert(id, identify(site, &other).await?);
+        }
     }
-    refs.extend(rivals(site, object).await?.iter().map(|rival| (rival.id.clone(), rival.identity())));
+    for other in mentioned {
+        refs.insert(other.id.clone(), identify(site, &other).await?);
+    }
     Ok(Some((change, refs)))
 }

@@ -62,7 +62,7 @@ impl FromStr for KindFilter {
             Some(meant) => format!("'{kind}' is not a kind; did you mean '{meant}'?"),
             None => format!("'{kind}' is not a kind; they are {}", kinds().collect::<Vec<_>>().join(", ")),
         })?;
-        let fields = || kind.spec().fields.iter().map(|field| field.name);
+        let fields = || kind.fields().iter().map(|field| field.name);
         let top = |path: &'_ str| path.split(['.', '[']).next().map(String::from);
         match field {
             Some(field) if !fields().any(|name| top(name) == top(field)) => {

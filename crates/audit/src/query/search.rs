@@ -1,8 +1,11 @@
 //! Finding one record, and a page of the timeline for an assistant.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+};
 
-use model::{DeniedBy, Outcome, Page, Paging, Timestamp, printable};
+use model::{Change, DeniedBy, Outcome, Page, Paging, Timestamp, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -196,6 +199,21 @@ impl Log {
         let readers = if id.len() >= FULL_ID_CHARS { reader.ends() } else { vec![reader] };
         let found = readers.iter().map(|end| end.find(id)).find(|found| !matches!(found, Err(FindError::NotFound(_))));
         found.ok_or_else(|| FindError::NotFound(id.into()))?
+    }
+
+    /// For each id of an object that was deleted and put back, the id that it has now.
+    pub fn successors(&self) -> Result<HashMap<String, String>, FindError> {
+        let mut first_ids: HashMap<String, String> = HashMap::new();
+        let mut newest = HashMap::new();
+        for entry in self.reader()?.query(&Filter { writes: true, ..Filter::default() })?.lenient() {
+            for change in entry?.record.changes.into_iter().filter(Change::stands) {
+                let Some(earlier) = change.restores else { continue };
+                let first = first_ids.entry(earlier.clone()).or_insert(earlier).clone();
+                first_ids.insert(change.id.clone(), first.clone());
+                newest.insert(first, change.id);
+            }
+        }
+        Ok(first_ids.into_iter().filter_map(|(id, first)| Some((id, newest.get(&first)?.clone()))).collect())
     }
 
     /// A page of the calls that match and are `visible`, newest first.

@@ -15,6 +15,7 @@ use crate::{
         legacy,
         lines::{self, Content},
     },
+    record::after_version,
     write::syslog::Part,
 };
 
@@ -85,7 +86,7 @@ impl<'a> Head<'a> {
     fn read(line: &'a [u8]) -> Option<Self> {
         const HASH_MEMBER: usize = r#""hash":""}"#.len() + 64;
         line.get(line.len().checked_sub(HASH_MEMBER)?..)?.strip_circumfix(br#""hash":""#, br#""}"#)?;
-        let rest = line.strip_prefix(br#"{"v":1,"chain":""#)?.get(36..)?.strip_prefix(br#"","seq":"#)?;
+        let rest = after_version(line)?.strip_prefix(br#","chain":""#)?.get(36..)?.strip_prefix(br#"","seq":"#)?;
         let (seq, rest) = rest.split_at(rest.iter().position(|byte| *byte == b',')?);
         let (time, rest) = rest.strip_prefix(br#","ts":""#)?.split_at_checked(24)?;
         let rest = rest.strip_prefix(br#"","id":""#)?;
@@ -215,7 +216,7 @@ impl<T> Sieve<T> {
         let flawed = |cause: String| Some(Found::Flawed(Flaw::of(json, cause).into()));
         let Ok(text) = str::from_utf8(json) else { return flawed("it is not UTF-8; save the log as UTF-8".into()) };
         let mut record = match serde_json::from_str::<Record>(text) {
-            Ok(record) if record.v == VERSION => record,
+            Ok(record) if (1..=VERSION).contains(&record.v) => record,
             Ok(Record { v: v @ 1.., .. }) => {
                 return flawed(format!("it is in format {v}, which needs a newer release"));
             }

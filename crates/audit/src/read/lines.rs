@@ -112,7 +112,7 @@ fn content(line: &[u8]) -> Content<'_> {
 /// Whether JSON that follows other text, such as a syslog header or the file name from `grep`, is meant as a record.
 fn is_ours(prefix: &[u8], json: &[u8]) -> bool {
     let holds = |text, word: &str| memmem::find(text, word.as_bytes()).is_some();
-    json.starts_with(b"{\"v\":1,\"chain\"")
+    crate::record::after_version(json).is_some_and(|rest| rest.starts_with(b",\"chain\""))
         || (json.starts_with(b"{\"part\":") && holds(prefix, APP_NAME))
         || (holds(json, "\"tool\":") && holds(json, "\"args\":") && holds(json, "\"ts\":"))
 }

@@ -1,5 +1,6 @@
 //! Hides secrets: by the name they go under, by their form, and by value wherever else they turn up.
 
+mod carried;
 mod names;
 mod patterns;
 #[cfg(test)]
@@ -8,7 +9,7 @@ mod tests;
 use std::{borrow::Cow, collections::BTreeSet, fmt, mem, sync::OnceLock};
 
 use aho_corasick::AhoCorasick;
-use model::{Kind, Mac, SCRUBBED, holds_marker, printable};
+use model::{Change, Identities, Kind, Mac, SCRUBBED, holds_marker, printable};
 use names::is_secret_name;
 use serde_json::{Map, Value};
 
@@ -50,6 +51,8 @@ enum Standing {
     KeyList,
     /// Its members are named by people or after arguments, so their names say nothing.
     Dictionary,
+    /// Within a settings section, where a `server` is a host. A dynamic DNS entry's may hold its token.
+    Settings,
 }
 
 impl Standing {
@@ -59,6 +62,7 @@ impl Standing {
             Self::Secret => Self::Secret,
             Self::Dictionary => Self::Open,
             _ if value.is_boolean() || value.is_null() => Self::Open,
+            Self::Settings if name == "server" => Self::Open,
             _ if is_secret_name(name) => {
                 if names::is_key_list(name) {
                     Self::KeyList
@@ -68,8 +72,21 @@ impl Standing {
             }
             _ if in_voucher && name == "code" => Self::Secret,
             _ if name == "names" || (name == "properties" && is_schema()) => Self::Dictionary,
+            Self::Settings => Self::Settings,
             _ => Self::Open,
         }
+    }
+
+    /// The standing within an object, which may say that it is about a settings section.
+    fn within(self, members: &Map<String, Value>) -> Self {
+        let is_section =
+            members.get("section").and_then(Value::as_str).is_some_and(|name| Kind::Setting.sections().contains(&name));
+        let is_setting = is_section || members.get("kind").is_some_and(|kind| kind == "setting");
+        if self == Self::Open && is_setting { Self::Settings } else { self }
+    }
+
+    fn of_change(change: &Change) -> Self {
+        if change.kind == Kind::Setting { Self::Settings } else { Self::Open }
     }
 
     fn hides(self) -> bool {
@@ -84,7 +101,12 @@ fn is_voucher(members: &Map<String, Value>) -> bool {
 
 /// Clients may send an object as a string.
 fn embedded_json(text: &str) -> Option<serde_json::Result<Value>> {
-    (text.trim_start().starts_with(['{', '[']) && text.contains(':')).then(|| serde_json::from_str(text))
+    // A name such as `[IoT]: Guest pass` starts like a list too.
+    let inside = text.trim_start().strip_prefix(['{', '['])?;
+    let is_json = text.trim_start().starts_with('{')
+        || inside.trim_start().starts_with(['{', '[', '"', '\''])
+        || text.contains("\":");
+    (is_json && text.contains(':')).then(|| serde_json::from_str(text))
 }
 
 /// Whether a value holds more layers of JSON in strings than this.
@@ -103,6 +125,24 @@ impl Scrubber {
     /// Remembers the values of secret-named members, at any depth.
     pub fn learn(&mut self, value: &Value) {
         self.learn_value(value, Standing::Open);
+    }
+
+    /// Remembers the secrets in a change's fields, and what could be one among its carried members.
+    pub fn learn_change(&mut self, change: &Change, refs: &Identities) {
+        for fields in [&change.before, &change.after, &change.asked] {
+            self.learn_members(fields, Standing::of_change(change), change.kind == Kind::Voucher);
+        }
+        // A short suspect may be a plain word or number, which must not vanish from the other fields.
+        for (path, value) in change.carried.before.iter().chain(&change.carried.after) {
+            carried::visit_suspects(path, &mut value.clone(), refs, &mut |suspect| {
+                let is_public =
+                    |text: &&str| [&change.before, &change.after].iter().any(|all| all.values().any(|one| one == text));
+                if let Some(text) = suspect.as_str().filter(|text| text.len() >= SHORTEST_FRAGMENT && !is_public(text))
+                {
+                    self.learn_text(text);
+                }
+            });
+        }
     }
 
     /// Remembers one secret, also as it reads once quoted.
@@ -134,6 +174,7 @@ impl Scrubber {
     }
 
     fn learn_members(&mut self, members: &Map<String, Value>, standing: Standing, in_voucher: bool) {
+        let standing = standing.within(members);
         // A login or server may hold a token, but not if it is part of the public host name, which replay needs whole.
         let host = members.get("host_name").and_then(Value::as_str).unwrap_or_default();
         let is_public = |name: &str, value: &Value| {
@@ -223,7 +264,7 @@ impl Scrubber {
     }
 
     fn scrub_members(&self, members: &mut Map<String, Value>, standing: Standing, spared: &[&str]) {
-        let in_voucher = is_voucher(members);
+        let (in_voucher, standing) = (is_voucher(members), standing.within(members));
         for (name, value) in members.iter_mut() {
             let standing = standing.of_member(name, value, in_voucher);
             if standing.hides() || !value.is_string() || !spared.contains(&name.as_str()) {
@@ -249,11 +290,7 @@ impl Scrubber {
     pub(crate) fn scrub_record(&self, record: &mut Record) {
         let mut all = self.clone();
         all.learn(&record.args);
-        for change in &record.changes {
-            for fields in [&change.before, &change.after, &change.asked] {
-                all.learn_members(fields, Standing::Open, change.kind == Kind::Voucher);
-            }
-        }
+        record.changes.iter().for_each(|change| all.learn_change(change, &record.refs));
         let scrub_key = |key: &mut String| {
             if key.parse::<Mac>().is_err() {
                 all.scrub_string(key);
@@ -265,10 +302,15 @@ impl Scrubber {
         for change in &mut record.changes {
             scrub_key(&mut change.key);
             change.name.iter_mut().for_each(|name| all.scrub_string(name));
+            for (path, value) in change.carried.before.iter_mut().chain(&mut change.carried.after) {
+                carried::visit_suspects(path, value, &record.refs, &mut |suspect| *suspect = SCRUBBED.into());
+                all.scrub_value(value, Standing::Open, &[]);
+            }
+            let standing = Standing::of_change(change);
             for fields in
                 [&mut change.before, &mut change.after, &mut change.asked].into_iter().chain(&mut change.context)
             {
-                all.scrub_members(fields, Standing::Open, &[]);
+                all.scrub_members(fields, standing, &[]);
             }
         }
         for identity in record.refs.values_mut() {

@@ -3,13 +3,12 @@
 use std::sync::LazyLock;
 
 use aho_corasick::{Anchored, automaton::Automaton, dfa::DFA};
-use model::Kind;
 
 // Names are compared in lower case and without separators, so `apiKey`, `api_key` and `X-API-Key` are one name.
 const SECRET_PARTS: &[&str] = &["passw", "passphrase", "passcode", "secret", "apikey", "privatekey", "presharedkey"];
 const SECRET_ENDINGS: &[&str] = &["token", "psk", "cookie", "configurationfile"];
-const SECRET_NAMES: &str = "accesskey authorization community credential credentials deviceauth issuer ltesimpin \
-    nfcid openvpnconfiguration pass pin pincode pwd qrcode registryid rtspalias sdnsstamp sharelink ssoappsec \
+const SECRET_NAMES: &str = "accesskey authorization community credential credentials deviceauth issuer login ltesimpin \
+    nfcid openvpnconfiguration pass pin pincode pwd qrcode registryid rtspalias sdnsstamp server sharelink ssoappsec \
     syslogkey tlsauth tlscrypt vouchercode";
 const LOOK_ALIKES: &str = "defaultsitedeviceauthpasswordalert passwordrevision radiusmacaclemptypassword xaesgcm \
     xcacrt xcacrts xcertificatepem xclientcrt xelementessid xfingerprint xhassshhostkey xmeshessid xservercrt \
@@ -19,8 +18,7 @@ const HARMLESS_ENDINGS: &[&str] = &["enabled", "filename"];
 /// All the lists of secrets as one automaton, since every member of every answer is tested.
 /// It is fed a name between `^` and `$`.
 static SUSPECTS: LazyLock<DFA> = LazyLock::new(|| {
-    let whole =
-        SECRET_NAMES.split(' ').chain(Kind::secret_field_names()).map(|name| format!("^{}$", normal_form(name)));
+    let whole = SECRET_NAMES.split(' ').map(|name| format!("^{name}$"));
     let endings = SECRET_ENDINGS.iter().map(|ending| format!("{ending}$"));
     DFA::new(whole.chain(endings).chain(SECRET_PARTS.iter().map(|part| part.to_string()))).expect("the lists are short")
 });

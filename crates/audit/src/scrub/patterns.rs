@@ -36,12 +36,24 @@ fn secret_part_of_url(text: &str) -> impl FnMut((usize, &str)) -> Option<Range<u
         let scheme = text[..at].rsplit(|c: char| !c.is_ascii_alphabetic()).next()?;
         let ends_url = |c: char| c.is_whitespace() || matches!(c, '"' | '\'');
         if SECRET_SCHEMES.iter().any(|secret| scheme.eq_ignore_ascii_case(secret)) {
-            covered = start + text[start..].split(ends_url).next()?.len();
-            return Some(at - scheme.len()..covered);
+            let address = text[start..].split(ends_url).next()?;
+            if !is_plain_stream(scheme, address) {
+                covered = start + address.len();
+                return Some(at - scheme.len()..covered);
+            }
         }
         let authority = text[start..].split(|c| ends_url(c) || c == '/').next()?;
         Some(start..start + authority.rfind('@')?)
     }
+}
+
+/// Whether a stream's address holds no key, as `10.0.20.9:554/main` and `cam/h264/ch1` do not. In Protect's, which are
+/// on ports 7441 and 7447, the path is the key.
+fn is_plain_stream(scheme: &str, address: &str) -> bool {
+    let (host, path) = address.split_once('/').unwrap_or((address, ""));
+    let is_word = |step: &str| step.len() <= 10 && step.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let is_protects = host.ends_with(":7441") || host.ends_with(":7447");
+    scheme.eq_ignore_ascii_case("rtsp") && !is_protects && path.split(['/', '.', '_']).all(is_word)
 }
 
 /// Puts a marker in place of each range. Ranges come sorted by their start, and may overlap.

@@ -151,3 +151,22 @@ fn json_in_too_many_layers_of_strings_is_hidden_whole() {
     assert_eq!(scrubbed(&Scrubber::default(), layered(4, "hunter2")), layered(4, SCRUBBED));
     assert_eq!(scrubbed(&Scrubber::default(), layered(5, "hunter2")), json!({"a": SCRUBBED}));
 }
+
+#[test]
+fn the_names_that_are_scrubbed_are_exactly_the_fields_that_are_secret() {
+    fn check(kind: Kind, fields: &[model::Field]) {
+        for field in fields {
+            let is_host = kind == Kind::Setting && field.name == "server";
+            match field.ty {
+                model::Ty::Bool => {}
+                _ if !field.ty.members().is_empty() => {
+                    let hides_all = is_secret_name(field.name) && !names::is_key_list(field.name);
+                    assert!(!hides_all, "{kind} {}", field.name);
+                    check(kind, field.ty.members());
+                }
+                ty => assert_eq!(is_secret_name(field.name) && !is_host, ty.holds_secrets(), "{kind} {}", field.name),
+            }
+        }
+    }
+    Kind::ALL.iter().for_each(|kind| check(*kind, kind.fields()));
+}

@@ -31,11 +31,8 @@ pub fn is_among(object: &Object, refs: &Identities) -> bool {
     refs.contains_key(&object.id) || refs.values().any(|known| known.kind == object.kind && object.is(known))
 }
 
-/// The rivals of a record. Any other kind of object has none.
-pub async fn rivals(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
-    if object.kind != Kind::DnsRecord {
-        return Ok(Vec::new());
-    }
+/// The other records that answer the same question.
+pub(super) async fn answering_together(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
     let (mut others, identity) = (namesakes(site, object).await?, object.identity());
     others.retain(|other| are_rivals(&identity, &other.identity()));
     Ok(others)
@@ -48,11 +45,45 @@ async fn namesakes(site: &Site, record: &Object) -> Result<Vec<Arc<Object>>> {
 
 /// Refuses to put an address back beside one that has taken its place.
 pub(crate) async fn check_unsucceeded(site: &Site, record: &Object, refs: &Identities) -> Result<()> {
-    let rivals = rivals(site, record).await?;
+    if record.kind != Kind::DnsRecord {
+        return Ok(());
+    }
+    let rivals = answering_together(site, record).await?;
     let Some(successor) = rivals.iter().find(|rival| is_address(&rival.identity()) && !is_among(rival, refs)) else {
         return Ok(());
     };
     Err(conflict(&successor.subject(), &format!("has been given {} since", show(&successor.get("value")))))
+}
+
+pub(super) async fn check(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    const LONGEST_ADDRESS_TTL: i64 = 86_400;
+    let (record, value) = (edit.after, edit.after.text("value"));
+    match record.text(TYPE).as_str() {
+        _ if !edit.touches(&["key", TYPE, "value", "ttl"]) => {}
+        "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
+        "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
+            refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
+        }
+        "A" | "AAAA" if edit.touches(&["ttl", TYPE]) && record.get("ttl").as_i64() > Some(LONGEST_ADDRESS_TTL) => {
+            refuse!("an address record's `ttl` is at most {LONGEST_ADDRESS_TTL}. Give a shorter one.")
+        }
+        ALIAS if edit.touches(&["key", TYPE]) && record.key.contains('*') => {
+            refuse!("a CNAME cannot have a wildcard name. Make an A record, or one CNAME for each name.")
+        }
+        _ => {}
+    }
+
+    if edit.touches(&["key"]) {
+        let has_name = |client: &&Arc<Object>| {
+            client.may_mention("local_dns_record")
+                && client.has("local_dns_record_enabled", true)
+                && client.text("local_dns_record").eq_ignore_ascii_case(&record.key)
+        };
+        if let Some(client) = site.all(Kind::Client).await?.iter().find(has_name) {
+            refuse!("that is the local DNS name of {}. Choose another, or change the client's.", client.subject());
+        }
+    }
+    Ok(())
 }
 
 pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
@@ -63,16 +94,10 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
         let (subject, held) = (other.subject(), show(&other.get(TYPE)));
         refuse!("{subject} exists, of type {held}, and a CNAME cannot share its name. Update or delete that one.");
     }
-    let value = record.text("value");
-    match record.text(TYPE).as_str() {
-        "A" if value.parse::<Ipv4Addr>().is_err() => refuse!("an A record's `value` is an IPv4 address. Correct it."),
-        "AAAA" if value.parse::<Ipv6Addr>().is_err() => {
-            refuse!("an AAAA record's `value` is an IPv6 address. Correct it.")
-        }
-        "A" | "AAAA" if edit.before.is_none() => {}
-        _ => return Ok(()),
+    if edit.before.is_some() || !matches!(record.text(TYPE).as_str(), "A" | "AAAA") {
+        return Ok(());
     }
-    for other in rivals(planner.site, record).await?.iter().filter(|other| other.has("enabled", true)) {
+    for other in answering_together(planner.site, record).await?.iter().filter(|other| other.has("enabled", true)) {
         let (subject, held) = (other.subject(), show(&other.get("value")));
         planner.warn(format!("{subject} already gives {held}, and clients will get both. Delete one if it is old."));
     }

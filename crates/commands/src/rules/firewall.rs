@@ -1,9 +1,9 @@
 //! Policies, legacy rules, groups and forwards: selectors that must take effect, and what opens the WAN.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, sync::Arc};
 
-use model::{Kind, Module, Object, Ty, port_ranges};
-use serde_json::Value;
+use model::{Change, Form, Kind, Object, Ty, address_range, port_ranges, printable};
+use serde_json::{Value, json};
 
 use super::{Draft, Edit, Role, is_empty, zone_of};
 use crate::{Planner, Result, Site, error::refuse, storage};
@@ -18,7 +18,10 @@ const HOSTS: &[Selector] = &[
     ("ip_group_id", "IP", Some("OBJECT")),
     ("network_ids", "NETWORK", Some("OBJECT")),
     ("client_macs", "CLIENT", Some("SPECIFIC")),
+    ("macs", "MAC", Some("SPECIFIC")),
+    ("mac_group_id", "MAC", Some("OBJECT")),
     ("web_domains", "WEB", Some("SPECIFIC")),
+    ("web_group_id", "WEB", Some("OBJECT")),
     ("app_ids", "APP", Some("SPECIFIC")),
     ("app_category_ids", "APP_CATEGORY", Some("SPECIFIC")),
     ("regions", "REGION", Some("SPECIFIC")),
@@ -55,6 +58,11 @@ pub(super) async fn complete_policy(site: &Site, draft: &mut Draft<'_>) -> Resul
             draft.set(&other, Value::Null);
         }
     }
+    if draft.given("destination.web_group_id").is_some() {
+        draft.fill("destination.web_matching_type", "CUSTOM");
+    }
+    draft.imply_switch("source.match_mac", &["source.mac"]);
+    draft.imply_switch("match_ip_sec", &["match_ip_sec_type"]);
     imply_protocol(draft, Kind::FirewallPolicy, "protocol");
     if draft.values.contains_key("connection_states") {
         draft.imply("connection_state_type", if draft.given("connection_states").is_some() { "CUSTOM" } else { "ALL" });
@@ -69,7 +77,7 @@ pub(super) async fn complete_policy(site: &Site, draft: &mut Draft<'_>) -> Resul
 fn only_version(protocol: &Value) -> Option<&'static str> {
     match protocol.as_str()? {
         "icmp" | "igmp" => Some("IPV4"),
-        "icmpv6" => Some("IPV6"),
+        "icmpv6" | "ipv6-icmp" => Some("IPV6"),
         _ => None,
     }
 }
@@ -77,10 +85,11 @@ fn only_version(protocol: &Value) -> Option<&'static str> {
 /// A controller refuses a return policy for ICMP and towards External or the gateway.
 async fn can_reply(site: &Site, zone: &Value, protocol: &Value) -> Result<bool> {
     let role = site.by_id(Kind::FirewallZone, zone.as_str().unwrap_or_default()).await?.map(|zone| Role::of(&zone));
-    Ok(!matches!(role, Some(Role::External | Role::Gateway)) && !matches!(protocol.as_str(), Some("icmp" | "icmpv6")))
+    Ok(!matches!(role, Some(Role::External | Role::Gateway))
+        && !matches!(protocol.as_str(), Some("icmp" | "icmpv6" | "ipv6-icmp")))
 }
 
-/// Some controllers also refuse a return policy within one zone, so there it has to be asked for.
+/// An ALLOW lets replies through as well, wherever the controller takes that.
 async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     let changes = |path: &str| {
         draft.given(path).is_some_and(|value| draft.held.is_none_or(|held| !held.has(path, value.clone())))
@@ -92,7 +101,7 @@ async fn complete_replies(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     let zone = draft.get("destination.zone_id");
     let is_possible = draft.get("action") == "ALLOW" && can_reply(site, &zone, &draft.get("protocol")).await?;
     if is_new || !is_possible {
-        draft.imply("create_allow_respond", is_possible && zone != draft.get("source.zone_id"));
+        draft.imply("create_allow_respond", is_possible);
     }
     Ok(())
 }
@@ -105,17 +114,30 @@ fn imply_protocol(draft: &mut Draft, kind: Kind, field: &str) {
     }
 }
 
-pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    let (policy, site) = (edit.after, planner.site);
-    if !edit.has_effect() {
-        return Ok(());
+/// For each side that matches by something other than ANY, the selector that it lacks.
+pub(super) fn missing_selectors(policy: &Object) -> Vec<String> {
+    let mut missing = Vec::new();
+    for (side, mode, selectors) in choices().filter(|(_, mode, _)| !policy.has(mode, "ANY")) {
+        let how = policy.text(&format!("{side}.matching_target_type"));
+        let mut fitting: Vec<_> = selectors.iter().filter(|(_, target, _)| policy.has(&mode, *target)).collect();
+        fitting.sort_by_key(|(.., own)| *own != Some(&how));
+        let paths: Vec<_> = fitting.iter().map(|(name, ..)| format!("{side}.{name}")).collect();
+        if paths.iter().all(|path| is_empty(&policy.get(path))) {
+            missing.push(paths.into_iter().next().unwrap_or_else(|| format!("{side}'s {}", policy.text(&mode))));
+        }
     }
-    for (side, mode, selectors) in choices() {
-        let mut under_mode = selectors.iter().filter(|(_, target, _)| policy.has(&mode, *target)).peekable();
-        if let Some((name, target, _)) = under_mode.peek().copied()
-            && !under_mode.any(|(name, ..)| edit.is_set(&format!("{side}.{name}")))
-        {
-            refuse!("`{mode}` {target} needs `{side}.{name}`. Give it.");
+    missing
+}
+
+pub(super) async fn check_policy(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    let policy = edit.after;
+    let lacked = edit.before.map_or_default(missing_selectors);
+    if let Some(path) = missing_selectors(policy).iter().find(|path| !lacked.contains(path)) {
+        refuse!("the policy's matching target needs `{}`. Give it.", printable(path));
+    }
+    for (switch, needed) in [("match_ip_sec", "match_ip_sec_type"), ("source.match_mac", "source.mac")] {
+        if edit.touches(&[switch, needed]) && policy.has(switch, true) && !edit.is_set(needed) {
+            refuse!("`{switch}` needs `{needed}`. Give it.");
         }
     }
     if let Some(version) = only_version(&policy.get("protocol")).filter(|version| !policy.has("ip_version", *version))
@@ -123,21 +145,33 @@ pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -
     {
         refuse!("{} needs `ip_version` {version}. Give that.", policy.text("protocol"));
     }
-    if let Some(before) = edit.before.filter(|_| edit.touches(&["source.zone_id", "destination.zone_id"])) {
-        keep_place(planner, before).await?;
-    }
-    let allows = policy.has("action", "ALLOW");
-    if !allows && policy.has("create_allow_respond", true) {
+    let replies = policy.has("create_allow_respond", true);
+    if edit.touches(&["action", "create_allow_respond"]) && replies && !policy.has("action", "ALLOW") {
         refuse!("only an ALLOW policy can have `create_allow_respond`. Leave it off.");
     }
     if edit.touches(&["create_allow_respond", "protocol", "destination.zone_id"])
-        && policy.has("create_allow_respond", true)
+        && replies
         && !can_reply(site, &policy.get("destination.zone_id"), &policy.get("protocol")).await?
     {
         refuse!(
             "a policy for ICMP, or towards External or the gateway, cannot have `create_allow_respond`. Leave it off."
         );
     }
+    Ok(())
+}
+
+pub(super) async fn prepare_policy(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let (policy, site) = (edit.after, planner.site);
+    if !edit.has_effect() {
+        return Ok(());
+    }
+    if let Some(before) = edit.before
+        && edit.touches(&["source.zone_id", "destination.zone_id", "after_generated"])
+    {
+        keep_place(planner, before).await?;
+    }
+
+    let allows = policy.has("action", "ALLOW");
     for side in ["source", "destination"] {
         let Some(zone) = site.by_id(Kind::FirewallZone, &policy.text(&format!("{side}.zone_id"))).await? else {
             continue;
@@ -169,9 +203,6 @@ pub(super) async fn keep_place(planner: &mut Planner<'_>, policy: &Object) -> Re
     if order.texts("policy_ids").last() == Some(&policy.id) {
         return Ok(());
     }
-    if planner.site.reader().uses_password(Module::Network) {
-        planner.warn("Undo would put this policy after the others of its zones: only an API key can reorder them.");
-    }
     planner.keep(order, "policy_ids").await
 }
 
@@ -191,10 +222,13 @@ pub(super) async fn complete_rule(site: &Site, draft: &mut Draft<'_>) -> Result<
             }
         }
     }
+    if draft.gives("protocol", "icmpv6") {
+        draft.set("protocol", "ipv6-icmp");
+    }
     imply_protocol(draft, Kind::FirewallRule, if for_v6 { "protocol_v6" } else { "protocol" });
     if draft.held.is_none() {
         let (rules, ruleset) = (site.all(Kind::FirewallRule).await?, draft.get("ruleset"));
-        let index = |rule: &std::sync::Arc<Object>| rule.get("rule_index").as_i64();
+        let index = |rule: &Arc<Object>| rule.get("rule_index").as_i64();
         let last = rules.iter().filter(|rule| rule.get("ruleset") == ruleset).filter_map(index).max();
         // Older versions number from 2000, and newer ones refuse that.
         let first = if rules.iter().filter_map(index).any(|index| index < 20_000) { 2000 } else { 20_000 };
@@ -234,20 +268,117 @@ pub(super) async fn prepare_rule(planner: &mut Planner<'_>, edit: &Edit<'_>) -> 
     Ok(())
 }
 
-pub(super) fn check_group(edit: &Edit) -> Result<()> {
-    let ty = if edit.after.has("group_type", "port-group") { Ty::Ports } else { Ty::Address };
-    if edit.touches(&["group_members", "group_type"])
-        && let Err(problem) =
-            edit.after.texts("group_members").into_iter().try_for_each(|one| ty.check(&one.into()).map(drop))
+pub(super) async fn check_rule(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    let rule = edit.after;
+    if let Some(field) =
+        rule.field("protocol_v6").filter(|_| edit.is_set("protocol_v6") && edit.touches(&["protocol_v6"]))
+        && field.check(&rule.get("protocol_v6")).is_err()
     {
-        refuse!("each member of this group {problem}. Correct it.");
+        refuse!("IPv6 has no protocol {}. Its ICMP is icmpv6.", model::show(&rule.get("protocol_v6")));
+    }
+    for path in ["src_firewallgroup_ids", "dst_firewallgroup_ids"].into_iter().filter(|path| edit.touches(&[path])) {
+        let mut types = Vec::new();
+        for id in rule.texts(path) {
+            let Some(group) = site.by_id(Kind::FirewallGroup, &id).await? else { continue };
+            let sort = group.text("group_type");
+            if types.contains(&sort) {
+                refuse!("`{path}` takes one {} at most. Merge the groups, or make two rules.", printable(&sort));
+            }
+            types.push(sort);
+        }
+    }
+    Ok(())
+}
+
+/// Numbers a logged rule as this site does. Older versions count from 2000 and 4000, and newer ones from ten times that.
+pub async fn adapt(site: &Site, change: &mut Change) -> Result<()> {
+    if change.kind != Kind::FirewallRule || site.check_generation(change.kind).await.is_err() {
+        return Ok(());
+    }
+    let rules = site.all(Kind::FirewallRule).await?;
+    let counts_short = rules.iter().any(|rule| rule.get("rule_index").as_i64().is_some_and(|index| index < 20_000));
+    for index in [&mut change.before, &mut change.after].into_iter().filter_map(|values| values.get_mut("rule_index")) {
+        match index.as_i64() {
+            Some(short @ (2000..3000 | 4000..5000)) if !counts_short => {
+                *index = json!(short / 1000 * 10_000 + short % 1000)
+            }
+            Some(long @ (20_000..21_000 | 40_000..41_000)) if counts_short => {
+                *index = json!(long / 10_000 * 1000 + long % 1000)
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn check_group(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    let (group, sort) = (edit.after, edit.after.text("group_type"));
+    if edit.before.is_some() && edit.touches(&["group_type"]) {
+        refuse!("a group keeps the type that it was made with. Create another.");
+    }
+    let groups = site.all(Kind::FirewallGroup).await?;
+    if edit.touches(&["name"]) && groups.iter().any(|other| other.key == group.key && other.id != group.id) {
+        refuse!("{} already exists. Choose another name.", group.subject());
+    }
+
+    let held = edit.before.map_or_default(|before| before.texts("group_members"));
+    for member in group.texts("group_members").into_iter().filter(|member| !held.contains(member)) {
+        let first = address_range(&member).map(|range| *range.start());
+        let (fits, expected) = match sort.as_str() {
+            "port-group" => (Ty::Ports.check(&json!(member)).is_ok() && !member.contains(','), "one port or one range"),
+            "domain-group" => (Ty::Form(Form::Host, &[]).check(&json!(member.trim_prefix("*."))).is_ok(), "a domain"),
+            "ipv6-address-group" => (first.is_some_and(|first| first.is_ipv6()), "an IPv6 address, subnet or range"),
+            _ => (
+                first.is_some_and(|first| first.is_ipv4()) && !matches!(member.as_str(), "0.0.0.0" | "0.0.0.0/0"),
+                "an IPv4 address, subnet or range, other than 0.0.0.0",
+            ),
+        };
+        if !fits {
+            refuse!("each member of this group must be {expected}, not '{}'. Correct it.", printable(&member));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn check_forward(edit: &Edit) -> Result<()> {
+    const MOST_PORTS: usize = 15;
+    if !edit.touches(&["dst_port", "fwd_port"]) {
+        return Ok(());
+    }
+    let [outside, inside] = ["dst_port", "fwd_port"].map(|path| edit.after.text(path));
+    if [&outside, &inside].iter().any(|ports| ports.split(',').count() > MOST_PORTS) {
+        refuse!("a forward takes {MOST_PORTS} ports or ranges at most. Make two.");
+    }
+    if outside.contains([',', '-']) != inside.contains([',', '-']) {
+        refuse!(
+            "several ports cannot be forwarded to one, nor one to several. Give `fwd_port` the same as `dst_port`."
+        );
+    }
+    Ok(())
+}
+
+/// A forward on all WANs lists them. A cellular link takes no connections, so the console leaves it out.
+async fn complete_wans(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+    if draft.gives("pfwd_interface", "all") && is_empty(&draft.get("destination_ips")) {
+        let networks = site.all(Kind::Network).await?;
+        let wired = networks.iter().filter(|one| one.has("purpose", "wan") && one.raw()["wan_5g_index"].is_null());
+        let mut wans: Vec<_> = wired.map(|wan| wan.text("wan_networkgroup").to_lowercase()).collect();
+        wans.retain(|wan| wan.starts_with("wan") && !wan.contains("lte"));
+        wans.sort();
+        draft.set(
+            "destination_ips",
+            Value::from_iter(wans.iter().map(|wan| json!({"destination_ip": "any", "interface": wan}))),
+        );
+    } else if draft.held.is_some() && draft.given("pfwd_interface").is_some_and(|interface| interface != "all") {
+        draft.imply("destination_ips", Value::Null);
     }
     Ok(())
 }
 
 /// A forward heeds one of its two sources, and only while its switch is on.
-pub(super) fn complete_forward(draft: &mut Draft) -> Result<()> {
+pub(super) async fn complete_forward(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     const GROUP: &str = "src_firewall_group_id";
+    complete_wans(site, draft).await?;
     if !["src", GROUP].iter().any(|path| draft.values.contains_key(*path)) {
         return Ok(());
     }
@@ -269,11 +400,8 @@ pub(super) fn complete_forward(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    let forward = edit.after;
-    if !edit.has_effect() || forward.has("enabled", false) {
-        return Ok(());
-    }
+/// The other forwards that take some of this one's traffic.
+pub(super) async fn on_same_port(site: &Site, forward: &Object) -> Result<Vec<Arc<Object>>> {
     let ports: Vec<_> = port_ranges(&forward.text("dst_port")).collect();
     let clashes = |other: &Object| {
         let shares = |path: &str, all: &[&str]| {
@@ -287,9 +415,18 @@ pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) 
             && other.raw()["destination_ip"].as_str().is_none_or(|address| matches!(address, "any" | ""))
             && port_ranges(&other.text("dst_port")).any(overlap)
     };
-    let forwards = planner.site.all(Kind::PortForward).await?;
+    let forwards = site.all(Kind::PortForward).await?;
+    Ok(forwards.iter().filter(|other| other.id != forward.id && clashes(other)).cloned().collect())
+}
+
+pub(super) async fn prepare_forward(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let forward = edit.after;
+    if !edit.has_effect() || forward.has("enabled", false) {
+        return Ok(());
+    }
+    let others = on_same_port(planner.site, forward).await?;
     if edit.touches(&["dst_port", "proto", "pfwd_interface", "src", "enabled"])
-        && let Some(other) = forwards.iter().find(|other| other.id != forward.id && clashes(other))
+        && let Some(other) = others.iter().find(|other| !planner.beside.contains(&other.id))
     {
         refuse!(
             "outside port {} is already forwarded by {}. Choose another.",

@@ -1,11 +1,11 @@
 //! Devices and clients: what the hardware has, uplinks, and reservations.
 
-use std::{net::Ipv4Addr, sync::Arc};
+use std::{collections::BTreeSet, net::Ipv4Addr, sync::Arc};
 
-use model::{Action, Kind, Object};
+use model::{Action, Fields, Kind, Object, split_keyed};
 use serde_json::Value;
 
-use super::{Draft, Edit, is_local, subnet};
+use super::{Draft, Edit, default_network, is_local, subnet};
 use crate::{Planner, Result, Site, error::refuse};
 
 /// The row of a device's live table whose `key` member reads as `wanted`.
@@ -51,7 +51,7 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
     check_adopted(device)?;
     let (held, wanted) = (device.fields(), edit.after.fields());
     for path in wanted.keys().chain(held.keys()).filter(|path| edit.touches(&[path])) {
-        let Some((array, key, member)) = model::split_keyed(path) else { continue };
+        let Some((array, key, member)) = split_keyed(path) else { continue };
         check_element(device, array, key)?;
         match array {
             "port_overrides" => {
@@ -105,13 +105,127 @@ pub(super) fn check_action(planner: &mut Planner<'_>, action: Action, object: &O
     if object.kind == Kind::Device { check_adopted(object) } else { Ok(()) }
 }
 
-pub(super) fn complete_profile(draft: &mut Draft) {
-    if draft.given("excluded_networkconf_ids").is_some() {
-        draft.imply("tagged_vlan_mgmt", "custom");
+/// Each `forward`, and the `tagged_vlan_mgmt` from which the controller derives it.
+const FORWARDING: [(&str, &str); 3] = [("all", "auto"), ("native", "block_all"), ("customize", "custom")];
+
+/// Completes a profile, or the port whose members start with `prefix`.
+pub(super) fn complete_port(draft: &mut Draft, prefix: &str) -> Result<()> {
+    let path = |member: &str| format!("{prefix}{member}");
+    let (forward, tagging) = (path("forward"), path("tagged_vlan_mgmt"));
+    if draft.given(&path("speed")).is_some() {
+        draft.imply(&path("autoneg"), false);
     }
-    if draft.given("speed").is_some() {
-        draft.imply("autoneg", false);
+    if draft.gives(&forward, "disabled") {
+        if !draft.gives(&path("port_security_enabled"), true) && !draft.subject.has(&forward, "disabled") {
+            refuse!("`forward` disabled alone leaves a port on. Turn ports off with unifi_set_ports.");
+        }
+        return Ok(());
     }
+
+    if draft.given(&path("excluded_networkconf_ids")).is_some() {
+        draft.imply(&tagging, "custom");
+    }
+    if let Some((shown, mode)) = FORWARDING.into_iter().find(|(shown, _)| draft.gives(&forward, *shown)) {
+        draft.imply(&tagging, mode);
+        if !draft.gives(&tagging, mode) {
+            refuse!("`forward` {shown} means `tagged_vlan_mgmt` {mode}. Leave `forward` out.");
+        }
+    }
+    if let Some((shown, _)) = FORWARDING.into_iter().find(|(_, mode)| draft.gives(&tagging, *mode)) {
+        draft.imply(&forward, shown);
+    }
+    Ok(())
+}
+
+pub(super) fn complete_device(draft: &mut Draft) -> Result<()> {
+    let elements = draft.values.keys().filter_map(|path| split_keyed(path));
+    let ports = elements.filter(|(array, ..)| *array == "port_overrides");
+    for prefix in ports.map(|(array, port, _)| format!("{array}[{port}].")).collect::<BTreeSet<_>>() {
+        complete_port(draft, &prefix)?;
+    }
+    Ok(())
+}
+
+/// A profile's native network cannot be unset again, only given as the default network, which means the same.
+pub(crate) async fn drop_spelt_out(site: &Site, object: &Object, values: &mut Fields) -> Result<()> {
+    const NATIVE: &str = "native_networkconf_id";
+    let unsets = object.kind == Kind::PortProfile && values.get(NATIVE).is_some_and(Value::is_null);
+    if unsets && object.text(NATIVE) == default_network(site).await?.id {
+        values.shift_remove(NATIVE);
+    }
+    Ok(())
+}
+
+pub(super) fn check_device(edit: &Edit) -> Result<()> {
+    let device = edit.after;
+    for (path, value) in device.fields().into_iter().filter(|(path, _)| edit.touches(&[path])) {
+        match (split_keyed(&path), value.as_i64()) {
+            (Some(("radio_table", radio, "channel")), Some(channel)) => check_channel(radio, channel)?,
+            (Some(("radio_table", radio, "ht")), Some(width)) => check_width(radio, width)?,
+            (Some(("port_overrides", index, "poe_mode")), _) => check_poe(device, index, &value)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_channel(radio: &str, channel: i64) -> Result<()> {
+    let (exists, channels) = match radio {
+        "ng" => ((1..=14).contains(&channel), "1 to 14"),
+        "na" => (
+            matches!((channel, channel % 4), (36..=64 | 100..=144, 0) | (149..=177, 1)),
+            "36 to 64, 100 to 144 and 149 to 177, in steps of 4",
+        ),
+        "6e" => (channel % 4 == 1, "1 to 233, in steps of 4"),
+        _ => return Ok(()),
+    };
+    if !exists {
+        refuse!("this band has channels {channels}. Choose one, or auto.");
+    }
+    Ok(())
+}
+
+fn check_width(radio: &str, width: i64) -> Result<()> {
+    let widest = match radio {
+        "ng" => 40,
+        "na" => 240,
+        "6e" => 320,
+        _ => return Ok(()),
+    };
+    if width > widest {
+        refuse!("a channel's width is at most {widest} in this band. Choose another.");
+    }
+    Ok(())
+}
+
+/// A port's `poe_caps` has a bit for each sort of power that it can give.
+fn check_poe(device: &Object, index: &str, mode: &Value) -> Result<()> {
+    const MODES: [(&str, u64); 3] = [("auto", 0b0011), ("pasv24", 0b0100), ("passthrough", 0b1000)];
+    let Some(capabilities) = port(device, index)?["poe_caps"].as_u64().filter(|bits| *bits > 0) else { return Ok(()) };
+    let offered = MODES.into_iter().filter(|(_, bits)| capabilities & bits != 0).map(|(mode, _)| mode);
+    let offered: Vec<_> = offered.chain(["off"]).collect();
+    if !offered.iter().any(|offered| mode == offered) {
+        refuse!("port {index} of {} takes `poe_mode` {}. Give one of those.", device.subject(), offered.join(" or "));
+    }
+    Ok(())
+}
+
+pub(super) async fn check_client(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    let client = edit.after;
+    if let Some(address) = reserved_address(client).filter(|_| edit.touches(&["use_fixedip", "fixed_ip"])) {
+        let (address, devices) = (address.to_string(), site.all(Kind::Device).await?);
+        let has_it = |device: &&Arc<Object>| device.may_mention(&address) && device.text("ip") == address;
+        if let Some(device) = devices.iter().filter(has_it).find(|device| device.key != client.key) {
+            refuse!("{address} is the address of {}. Choose another.", device.subject());
+        }
+    }
+    if client.has("local_dns_record_enabled", true) && edit.touches(&["local_dns_record_enabled", "local_dns_record"]) {
+        let name = client.text("local_dns_record");
+        if let Some(record) = site.all(Kind::DnsRecord).await?.iter().find(|one| one.key.eq_ignore_ascii_case(&name)) {
+            refuse!("{} has that name already. Choose another, or delete the record.", record.subject());
+        }
+    }
+    Ok(())
 }
 
 pub(crate) async fn network_holding(site: &Site, address: &Value) -> Result<Option<Arc<Object>>> {
@@ -134,6 +248,9 @@ pub(super) async fn complete_client(site: &Site, draft: &mut Draft<'_>) -> Resul
     draft.imply_switch("use_fixedip", &["fixed_ip"]);
     draft.imply_switch("local_dns_record_enabled", &["local_dns_record"]);
     draft.imply_switch("virtual_network_override_enabled", &["virtual_network_override_id"]);
+    if draft.given("fixed_ap_mac").is_some() {
+        draft.imply("fixed_ap_enabled", true);
+    }
     if draft.gives("use_fixedip", false) {
         draft.imply("local_dns_record_enabled", false);
     }

@@ -6,10 +6,13 @@ mod doors;
 mod drafts;
 mod firewall;
 mod hardware;
+mod identity;
+mod loss;
 mod networks;
 mod ordering;
 mod preference;
 mod routing;
+mod schedules;
 mod shadowing;
 mod wlans;
 mod zones;
@@ -20,30 +23,35 @@ use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
 pub(crate) use dns::check_unsucceeded;
-pub use dns::{are_rivals, is_address, is_among, rivals};
+pub use dns::{are_rivals, is_address, is_among};
 pub(crate) use doors::require_hub;
 pub use drafts::{cannot_merge, is_retracted};
-pub(crate) use hardware::{check_element, is_uplink, network_holding, port, reserved_address};
+pub use firewall::adapt;
+pub(crate) use hardware::{check_element, drop_spelt_out, is_uplink, network_holding, port, reserved_address};
+pub use identity::{identify, namesakes, rivals};
+pub(crate) use loss::advise_on_loss;
+pub use loss::{drop_scrubbed, listed, losses};
 pub use networks::is_local;
-pub(crate) use networks::subnet;
+pub(crate) use networks::{default_network, subnet};
 pub(crate) use ordering::{complete_order, spare_later_order};
 pub(crate) use preference::{accompany, spare_later_settings};
+pub use preference::{is_controllers_choice, is_switch};
 pub(crate) use shadowing::warn_if_shadowed;
 pub(crate) use zones::{Role, zone_of, zone_with_role};
 pub use zones::{check_unmoved, follows_by_itself, show_zone_effects};
 
-use crate::{Planner, Result, error::refuse, storage};
+use crate::{Planner, Result, Site, error::refuse};
 
 /// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
 pub(crate) async fn complete(
     planner: &Planner<'_>,
-    kind: Kind,
+    subject: &Object,
     held: Option<&Object>,
     values: &mut Fields,
 ) -> Result<()> {
-    let mut draft = Draft { held, values };
+    let mut draft = Draft { subject, held, values };
     preference::complete(&mut draft)?;
-    match kind {
+    match subject.kind {
         Kind::Network => networks::complete(&mut draft),
         Kind::Wlan => wlans::complete(planner.site, &mut draft).await,
         Kind::Client => hardware::complete_client(planner.site, &mut draft).await,
@@ -52,15 +60,46 @@ pub(crate) async fn complete(
         Kind::FirewallZone => zones::complete(&draft),
         Kind::Camera => cameras::complete(&mut draft),
         Kind::Visitor => doors::complete_visitor(&draft),
-        Kind::PortForward => firewall::complete_forward(&mut draft),
+        Kind::PortForward => firewall::complete_forward(planner.site, &mut draft).await,
         Kind::TrafficRule | Kind::TrafficRoute => {
             routing::complete_traffic(&mut draft);
             Ok(())
         }
-        Kind::PortProfile => {
-            hardware::complete_profile(&mut draft);
-            Ok(())
-        }
+        Kind::PortProfile => hardware::complete_port(&mut draft, ""),
+        Kind::Device => hardware::complete_device(&mut draft),
+        _ => Ok(()),
+    }
+}
+
+/// Holds a caller's values to what controllers accept. Undo and replay skip this: a controller has held their values.
+pub(crate) async fn check(site: &Site, before: Option<&Object>, after: &Object) -> Result<()> {
+    let edit = Edit { before, after };
+    if before.is_none() {
+        check_fit(site, &edit).await?;
+    }
+    schedules::check(&edit)?;
+    match after.kind {
+        Kind::Wlan => wlans::check(&edit),
+        Kind::Device => hardware::check_device(&edit),
+        Kind::Client => hardware::check_client(site, &edit).await,
+        Kind::FirewallGroup => firewall::check_group(site, &edit).await,
+        Kind::FirewallRule => firewall::check_rule(site, &edit).await,
+        Kind::PortForward => firewall::check_forward(&edit),
+        Kind::Route => routing::check_destination(&edit),
+        Kind::DnsRecord => dns::check(site, &edit).await,
+        _ => Ok(()),
+    }
+}
+
+/// Checks that an object's values go together. Any update may give a mixture that no controller has held, but an
+/// object that is put back whole does not.
+async fn check_fit(site: &Site, edit: &Edit<'_>) -> Result<()> {
+    match edit.after.kind {
+        Kind::Network => networks::check_fit(edit),
+        Kind::Wlan => wlans::check_fit(edit),
+        Kind::FirewallPolicy => firewall::check_policy(site, edit).await,
+        Kind::Route => routing::check_route(edit),
+        Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(edit),
         _ => Ok(()),
     }
 }
@@ -86,11 +125,13 @@ pub(crate) fn prepare<'a>(
             };
         };
         let edit = Edit { before, after };
-        if before.is_some_and(|before| before.identity() != after.identity()) {
-            let wanted = model::Identity { builtin: None, ..after.identity() };
-            if planner.site.by_identity(&wanted).await?.is_some_and(|other| other.id != after.id) {
-                refuse!("{} already exists. Choose another name.", after.subject());
-            }
+        if before.is_none_or(|before| before.identity() != after.identity())
+            && namesakes(planner.site, after).await?.iter().any(|other| !planner.beside.contains(&other.id))
+        {
+            refuse!("{} already exists. Choose another name.", after.subject());
+        }
+        if before.is_some() {
+            check_fit(planner.site, &edit).await?;
         }
         match after.kind {
             Kind::Network => networks::prepare(planner, &edit).await,
@@ -99,12 +140,9 @@ pub(crate) fn prepare<'a>(
             Kind::Client => hardware::prepare_client(planner, &edit).await,
             Kind::FirewallRule => firewall::prepare_rule(planner, &edit).await,
             Kind::FirewallPolicy => firewall::prepare_policy(planner, &edit).await,
-            Kind::FirewallGroup => firewall::check_group(&edit),
             Kind::PortForward => firewall::prepare_forward(planner, &edit).await,
             Kind::FirewallZone => zones::prepare(planner, &edit).await,
-            Kind::Route => routing::check_route(&edit),
             Kind::DnsRecord => dns::prepare(planner, &edit).await,
-            Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(&edit),
             Kind::Camera => cameras::prepare(planner, &edit),
             Kind::DoorLockRule => doors::prepare_lock_rule(planner, &edit),
             Kind::Visitor => doors::prepare_visitor(planner, &edit),
@@ -129,35 +167,10 @@ pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &O
     }
 }
 
-/// Names what a record of this object's deletion will not hold.
-pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
-    if object.kind == Kind::Client {
-        return planner.warn("The controller forgets this client, with its history, which undo cannot bring back.");
-    }
-    if object.kind == Kind::Wlan && is_empty(&object.get("ap_group_ids")) {
-        planner.warn("This cannot be undone: a WLAN can be created only with an AP group, and this one has none.");
-    }
-    let spec = object.kind.spec();
-    let is_modelled = |member: &str| {
-        let mut kept = object.modelled().filter(|field| !field.hashed);
-        [spec.id, "key"].contains(&member) || kept.any(|field| field.source.split('.').next() == Some(member))
-    };
-    let members = object.raw().as_object().into_iter().flatten();
-    let lost =
-        members.filter(|(member, value)| !is_modelled(member) && !storage::is_assigned(member) && !is_empty(value));
-    let sides = ["source", "destination"].into_iter().filter_map(|side| Some((side, object.raw()[side].as_object()?)));
-    let inner =
-        sides.flat_map(|(side, members)| members.iter().map(move |(name, value)| (format!("{side}.{name}"), value)));
-    let inner = inner.filter(|(path, value)| object.kind.field(path).is_none() && !is_empty(value) && **value != false);
-    let lost = lost.map(|(member, _)| member.clone()).chain(inner.map(|(path, _)| path));
-    let lost: Vec<_> = lost.map(|path| model::printable(&path).into_owned()).collect();
-    if !lost.is_empty() {
-        planner.warn(format!("Undo would not restore these fields of {}: {}.", object.subject(), lost.join(", ")));
-    }
-}
-
 /// A caller's values on their way to becoming a change.
 struct Draft<'a> {
+    /// The object, which is blank if it is new.
+    subject: &'a Object,
     held: Option<&'a Object>,
     values: &'a mut Fields,
 }
@@ -184,6 +197,13 @@ impl Draft<'_> {
     /// Sets a field unless the caller has.
     fn imply(&mut self, path: &str, value: impl Into<Value>) {
         self.values.entry(path).or_insert_with(|| value.into());
+    }
+
+    /// Sets a field that would otherwise be empty.
+    fn fill(&mut self, path: &str, value: impl Into<Value>) {
+        if is_empty(&self.get(path)) {
+            self.set(path, value);
+        }
     }
 
     /// Keeps a flag in step with whether the fields that it enables are set.
@@ -216,7 +236,8 @@ impl Edit<'_> {
 
     /// Whether anything changes but the name.
     fn has_effect(&self) -> bool {
-        let spec = self.after.kind.spec();
-        self.touches(&spec.fields.iter().map(|field| field.name).filter(|name| *name != spec.key).collect::<Vec<_>>())
+        let Some(before) = self.before else { return true };
+        let paths = before.fields().into_iter().chain(self.after.fields()).map(|(path, _)| path);
+        paths.filter(|path| path != before.kind.spec().key).any(|path| self.touches(&[&path]))
     }
 }

@@ -1,19 +1,27 @@
 //! Networks: gateway addresses, DHCP ranges, and VLAN and subnet clashes.
 
-use std::net::Ipv4Addr;
+use std::{net::Ipv4Addr, sync::Arc};
 
 use ipnet::Ipv4Net;
 use model::{Kind, Object, plural};
 use serde_json::Value;
 
 use super::{Draft, Edit, reserved_address, zones};
-use crate::{Planner, Result, error::refuse};
+use crate::{Planner, Result, Site, error::refuse};
 
 const RANGE: [&str; 2] = ["dhcpd_start", "dhcpd_stop"];
 
 /// Whether this is a LAN or VLAN. WANs and VPNs share its collection.
 pub fn is_local(network: &Object) -> bool {
     matches!(network.text("purpose").as_str(), "corporate" | "guest" | "vlan-only")
+}
+
+/// The network that a port carries untagged unless told otherwise.
+pub(crate) async fn default_network(site: &Site) -> Result<Arc<Object>> {
+    match site.all(Kind::Network).await?.iter().find(|network| network.builtin().is_some() && is_local(network)) {
+        Some(network) => Ok(network.clone()),
+        None => refuse!("this site has no default network. Check it on the controller."),
+    }
 }
 
 pub(crate) fn subnet(network: &Object) -> Option<Ipv4Net> {
@@ -33,7 +41,14 @@ pub(super) fn complete(draft: &mut Draft) -> Result<()> {
     if draft.given("vlan").is_some() {
         draft.imply("vlan_enabled", true);
     }
-    let Some(given) = draft.given("ip_subnet") else { return Ok(()) };
+    if draft.gives("ipv6_interface_type", "pd") {
+        // A controller refuses prefix delegation without a WAN and a range. These are the console's own defaults.
+        for (path, value) in [("ipv6_pd_interface", "wan"), ("ipv6_pd_start", "::2"), ("ipv6_pd_stop", "::7d1")] {
+            draft.fill(path, value);
+        }
+    }
+
+    let Some(given) = draft.given("ip_subnet").filter(|_| draft.held.is_none_or(is_local)) else { return Ok(()) };
     let Some(mut subnet) = parse::<Ipv4Net>(given).filter(|subnet| (8..=30).contains(&subnet.prefix_len())) else {
         refuse!("the subnet must be IPv4, with a prefix from /8 to /30. Give one such as 10.0.50.0/24.");
     };
@@ -61,19 +76,11 @@ pub(super) fn complete(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+pub(super) fn check_fit(edit: &Edit) -> Result<()> {
     let network = edit.after;
-    if let Some(before) = edit.before.filter(|before| !is_local(before)) {
-        let changes =
-            |path: &&String| !before.has(path, network.get(path)) && !matches!(path.as_str(), "enabled" | "name");
-        if network.fields().keys().chain(before.fields().keys()).any(|path| changes(&path)) {
-            refuse!("{} is a WAN or VPN, of which only `name` and `enabled` can be changed here.", before.subject());
-        }
-        if edit.touches(&["enabled"]) && network.has("enabled", false) {
-            planner.warn(format!(
-                "Everyone who comes in or goes out through {} is cut off, perhaps you too.",
-                network.subject()
-            ));
+    if let Some(before) = edit.before.filter(|before| !is_local(before) || !is_local(network)) {
+        if edit.touches(&["purpose"]) {
+            refuse!("{} cannot change between a LAN, a WAN and a VPN. Make a new network.", before.subject());
         }
         return Ok(());
     }
@@ -90,8 +97,22 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     {
         refuse!("only a corporate network can have `network_isolation_enabled`. Leave it off.");
     }
+    check_dhcp_range(edit)
+}
+
+pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let network = edit.after;
     check_clashes(planner, edit).await?;
-    check_dhcp_range(edit)?;
+    if edit.before.is_some_and(|before| !is_local(before)) {
+        let subject = network.subject();
+        if edit.touches(&["enabled"]) && network.has("enabled", false) {
+            planner.warn(format!("Everyone who comes in or goes out through {subject} is cut off, perhaps you too."));
+        } else if edit.has_effect() && !edit.touches(&["enabled"]) {
+            planner.warn(format!("This changes how {subject} connects. A wrong value cuts off all who use it."));
+        }
+        return Ok(());
+    }
+
     warn_of_stranded_reservations(planner, edit).await?;
     zones::prepare_purpose(planner, edit).await?;
     if edit.before.is_some()
@@ -110,7 +131,12 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
 async fn check_clashes(planner: &Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let (vlan, own) = (edit.after.get("vlan"), subnet(edit.after));
     for other in planner.site.all(Kind::Network).await?.iter().filter(|other| other.id != edit.after.id) {
-        if edit.touches(&["vlan"]) && !vlan.is_null() && is_local(other) && other.get("vlan") == vlan {
+        if edit.touches(&["vlan"])
+            && !vlan.is_null()
+            && is_local(edit.after)
+            && is_local(other)
+            && other.get("vlan") == vlan
+        {
             refuse!("VLAN {vlan} is already used by {}. Choose another VLAN id.", other.subject());
         }
         if let Some((own, theirs)) = own.zip(subnet(other)).filter(|_| edit.touches(&["ip_subnet"]))

@@ -1,51 +1,87 @@
-//! Under `setting_preference: auto` a controller acknowledges some fields and stores its own values instead.
+//! Under `auto`, a switch such as `setting_preference` makes the controller store its own values in some fields,
+//! whatever is sent. Each field's table names its switch.
 
-use model::{Change, Field, Fields, Object, PREFERENCE};
-use serde_json::Value;
+use std::collections::BTreeSet;
+
+use model::{Change, Field, Fields, Object};
 
 use super::Draft;
 use crate::{Planner, Result, error::refuse};
 
+const MANUAL: &str = "manual";
+
+fn switches(object: &Object) -> BTreeSet<&'static str> {
+    object.modelled().filter_map(|field| field.auto).collect()
+}
+
+fn under(object: &Object, switch: &'static str) -> impl Iterator<Item = &'static Field> + use<> {
+    object.modelled().filter(move |field| field.auto == Some(switch))
+}
+
 /// The fields that hold values which `auto` would replace.
-fn at_stake(object: &Object) -> impl Iterator<Item = &'static Field> {
-    let is_stock = |field: &Field| {
-        let text = object.text(field.name);
-        field.is_unset(&object.get(field.name)) || text == "localdomain" || text.ends_with(".ubnt.pool.ntp.org")
-    };
-    object.modelled().filter(move |field| field.auto_owned && !is_stock(field))
+fn at_stake(object: &Object, switch: &'static str) -> impl Iterator<Item = &'static Field> {
+    under(object, switch).filter(|field| !field.is_stock(&object.get(field.name)))
 }
 
 /// Going back to `auto` erases the values that it owns, so they are part of the change, and undo restores them.
 pub(super) fn complete(draft: &mut Draft) -> Result<()> {
-    let Some(held) = draft.held.filter(|_| draft.gives(PREFERENCE, "auto")) else { return Ok(()) };
-    let is_given = |field: &&Field| draft.values.get(field.name).is_some_and(|value| !field.is_unset(value));
-    if let Some(field) = held.modelled().filter(|field| field.auto_owned).find(is_given) {
-        refuse!("the controller ignores `{}` while `{PREFERENCE}` is auto. Leave one of the two out.", field.name);
+    let subject = draft.subject;
+    for switch in switches(subject).into_iter().filter(|switch| draft.gives(switch, "auto")).collect::<Vec<_>>() {
+        let is_given = |field: &&Field| draft.values.get(field.name).is_some_and(|value| !field.is_stock(value));
+        if let Some(field) = under(subject, switch).find(is_given) {
+            refuse!("the controller ignores `{}` while `{switch}` is auto. Leave one of the two out.", field.name);
+        }
+
+        let Some(held) = draft.held else { continue };
+        if held.has(switch, MANUAL) {
+            at_stake(held, switch).for_each(|field| draft.imply(field.name, field.stock()));
+        }
+        // Stating the rest as they are overrules an earlier preview of them.
+        under(held, switch).for_each(|field| draft.imply(field.name, held.get(field.name)));
     }
-    if held.has(PREFERENCE, "manual") {
-        at_stake(held).for_each(|field| draft.imply(field.name, Value::Null));
-    }
-    // Stating the rest as they are overrules an earlier preview of them.
-    let owned = held.modelled().filter(|field| field.auto_owned);
-    owned.for_each(|field| draft.imply(field.name, held.get(field.name)));
     Ok(())
 }
 
-/// Switches to `manual` where a value needs it.
-pub(crate) fn accompany(object: &Object, values: &mut Fields) {
-    let is_overruled = |(path, value): (&String, &Value)| {
-        object.kind.field(path).is_some_and(|field| field.auto_owned) && !object.has(path, value.clone())
-    };
-    if values.iter().any(is_overruled) && !values.contains_key(PREFERENCE) && !object.has(PREFERENCE, "manual") {
-        values.insert(PREFERENCE.into(), "manual".into());
+/// Switches to `manual` where a value needs it. `object` is blank for a create.
+pub(crate) fn accompany(object: &Object, is_new: bool, values: &mut Fields) {
+    for switch in switches(object) {
+        let is_overruled = |field: &Field| match values.get(field.name) {
+            Some(value) if is_new => !field.is_stock(value),
+            Some(value) => {
+                let stays_stock = !field.stock().is_null() && *value == field.stock();
+                !stays_stock && !object.has(field.name, value.clone())
+            }
+            None => false,
+        };
+        if under(object, switch).any(is_overruled) && !values.contains_key(switch) && !object.has(switch, MANUAL) {
+            values.insert(switch.into(), MANUAL.into());
+        }
     }
 }
 
 /// Keeps `manual` where a logged return to `auto` would also erase a value that it never saw.
 pub(crate) fn spare_later_settings(planner: &mut Planner<'_>, object: &Object, change: &mut Change) {
-    let returns = object.has(PREFERENCE, "manual") && change.returns_to_auto();
-    if let Some(field) = at_stake(object).find(|field| returns && !change.after.contains_key(field.name)) {
-        change.after.shift_remove(PREFERENCE);
-        planner.warn(format!("`{PREFERENCE}` stays manual, since auto would erase `{}`.", field.name));
+    for switch in switches(object).into_iter().filter(|switch| object.has(switch, MANUAL)) {
+        let is_erased = |field: &&Field| change.hands_back(field.name) && !change.after.contains_key(field.name);
+        if let Some(field) = at_stake(object, switch).find(is_erased) {
+            change.after.shift_remove(switch);
+            planner.warn(format!("`{switch}` stays manual, since auto would erase `{}`.", field.name));
+        }
     }
+}
+
+/// Whether the controller chose what an object holds in a field, so that it is no part of the configuration.
+///
+/// An object from before the switch existed has none, and its own values count.
+pub fn is_controllers_choice(object: &Object, path: &str) -> bool {
+    let Some((field, switch)) = object.field(path).and_then(|field| Some((field, field.auto?))) else { return false };
+    match object.get(switch).as_str() {
+        Some(setting) => setting != MANUAL,
+        None => field.is_stock(&object.get(path)),
+    }
+}
+
+/// Whether a field is a switch of this sort.
+pub fn is_switch(object: &Object, path: &str) -> bool {
+    object.modelled().any(|field| field.auto == Some(path))
 }

@@ -9,8 +9,15 @@ pub(super) fn check_route(edit: &Edit) -> Result<()> {
         "interface-route" => ("static-route_interface", "interface"),
         _ => return Ok(()),
     };
-    if edit.has_effect() && !edit.is_set(needed) {
+    if edit.touches(&["static-route_type", needed]) && !edit.is_set(needed) {
         refuse!("a route of this type needs its {what}. Give it.");
+    }
+    Ok(())
+}
+
+pub(super) fn check_destination(edit: &Edit) -> Result<()> {
+    if edit.touches(&["static-route_network"]) && edit.after.text("static-route_network").ends_with("/0") {
+        refuse!("a static route's prefix starts at /1. To send all traffic another way, make a traffic route.");
     }
     Ok(())
 }
@@ -40,7 +47,7 @@ pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
     for (target, selectors) in TARGETS {
         let is_set = selectors.iter().any(|path| edit.is_set(path));
         match (rule.has("matching_target", *target), is_set) {
-            (true, false) if edit.has_effect() => {
+            (true, false) if edit.touches(&["matching_target"]) || edit.touches(selectors) => {
                 refuse!("`matching_target` {target} needs `{}`. Give it.", selectors[0])
             }
             (false, true) if edit.touches(selectors) => {
@@ -52,9 +59,12 @@ pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
             _ => {}
         }
     }
+    if !edit.touches(&["target_devices"]) {
+        return Ok(());
+    }
     for device in rule.get("target_devices").as_array().into_iter().flatten() {
         let names_one = ["client_mac", "network_id"].iter().any(|member| !super::is_empty(&device[member]));
-        if device["type"] == "ALL_CLIENTS" && names_one && edit.touches(&["target_devices"]) {
+        if device["type"] == "ALL_CLIENTS" && names_one {
             refuse!(
                 "an ALL_CLIENTS entry ignores the client or network that it names. Set its `type` to CLIENT or NETWORK."
             );

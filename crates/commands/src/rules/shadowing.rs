@@ -5,7 +5,7 @@ use std::{net::IpAddr, ops::RangeInclusive};
 use model::{Field, Kind, Object, Ty, address_range, port_ranges};
 use serde_json::Value;
 
-use super::subnet;
+use super::{firewall::missing_selectors, is_empty, subnet};
 use crate::{Planner, Result, Site};
 
 /// Looks both ways: at the first that hides this rule, and at each that this rule would overrule.
@@ -19,7 +19,7 @@ pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -
     for (at, other) in all.iter().enumerate().filter(|(_, other)| other.id != rule.id && !other.is_generated()) {
         let runs_earlier = match rule.kind {
             Kind::FirewallRule => other.get("rule_index").as_i64() < rule.get("rule_index").as_i64(),
-            _ => at < place,
+            _ => (other.has("after_generated", true), at) < (rule.has("after_generated", true), place),
         };
         let (earlier, later, matters) = match runs_earlier {
             true => (&**other, rule, !is_shadowed),
@@ -38,6 +38,9 @@ pub(crate) async fn warn_if_shadowed(planner: &mut Planner<'_>, rule: &Object) -
 
 async fn covers(site: &Site, earlier: &Object, later: &Object) -> Result<bool> {
     let spec = earlier.kind.spec();
+    if is_narrowed_unseen(earlier) {
+        return Ok(false);
+    }
     // A rule for new connections takes a later rule's traffic too: what never opens has no other packets.
     let opens = earlier.texts("connection_states").contains(&"NEW".into()) || earlier.has("state_new", true);
     let has_states =
@@ -48,10 +51,10 @@ async fn covers(site: &Site, earlier: &Object, later: &Object) -> Result<bool> {
     }
     let narrows = |field: &&Field| match field.name {
         "connection_state_type" | "connection_states" => !opens,
-        "schedule" | "ip_version" | "icmp_typename" | "icmp_v6_typename" | "match_ip_sec" => true,
+        "schedule" | "ip_version" | "icmp_typename" | "icmp_v6_typename" | "match_ip_sec" | "match_ip_sec_type" => true,
         _ => field.selector,
     };
-    for field in spec.fields.iter().filter(narrows).filter(|field| !field.is_unset(&earlier.get(field.name))) {
+    for field in earlier.modelled().filter(narrows).filter(|field| !field.is_unset(&earlier.get(field.name))) {
         if is_negated(later) || !includes(site, field, earlier, later).await? {
             return Ok(false);
         }
@@ -59,9 +62,16 @@ async fn covers(site: &Site, earlier: &Object, later: &Object) -> Result<bool> {
     Ok(true)
 }
 
+/// Whether a policy matches by something that we cannot compare, such as a VPN user.
+fn is_narrowed_unseen(rule: &Object) -> bool {
+    let is_selector = |(path, value): (String, Value)| path.contains('.') && !is_empty(&value) && value != false;
+    let has_unknown_target = rule.kind == Kind::FirewallPolicy && !missing_selectors(rule).is_empty();
+    has_unknown_target || rule.carried().into_iter().any(is_selector)
+}
+
 fn is_negated(rule: &Object) -> bool {
     let negates = |field: &&Field| field.name.contains("match_opposite") || field.name.contains("match_excepted");
-    rule.kind.spec().fields.iter().filter(negates).any(|field| rule.has(field.name, true))
+    rule.kind.fields().iter().filter(negates).any(|field| rule.has(field.name, true))
 }
 
 /// Whether one selector of the earlier rule admits all that the later rule does, however that is spelt.
@@ -77,7 +87,7 @@ async fn includes(site: &Site, field: &Field, earlier: &Object, later: &Object) 
         });
     }
     let mut narrow = Reach::default();
-    for other in later.kind.spec().fields.iter().filter(|other| other.selector && side(other) == side(field)) {
+    for other in later.kind.fields().iter().filter(|other| other.selector && side(other) == side(field)) {
         let reach = Reach::of(site, later, other).await?;
         narrow.addresses.extend(reach.addresses);
         narrow.ports.extend(reach.ports);

@@ -1,10 +1,10 @@
 //! WLANs: default groups, WPA3, bands and passphrases.
 
-use model::Kind;
+use model::{Kind, Object};
 use serde_json::{Value, json};
 
 use super::{Draft, Edit, is_local};
-use crate::{Planner, Result, Site, error::refuse};
+use crate::{Planner, Result, Site, error::refuse, tools::wlans::KEYS};
 
 pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     // WPA3 is not a mode to the controller, but two switches on top of WPA2.
@@ -16,6 +16,14 @@ pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
         if is_wpa3 || draft.held.is_some() {
             draft.imply("wpa3_support", is_wpa3);
             draft.imply("wpa3_transition", mode == "wpa2_wpa3");
+        }
+    }
+    if draft.gives("security", "open") && draft.held.is_some() {
+        // A controller refuses an open WLAN that keeps these.
+        for (path, off) in
+            [("wpa3_support", json!(false)), ("wpa3_transition", json!(false)), ("pmf_mode", json!("disabled"))]
+        {
+            draft.imply(path, off);
         }
     }
     if draft.gives("wpa3_support", true) {
@@ -55,37 +63,44 @@ fn is_passphrase(text: &str) -> bool {
     is_key || ((8..=63).contains(&text.len()) && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)))
 }
 
-pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+/// The passphrase and the private keys.
+fn keys(wlan: &Object) -> Vec<String> {
+    let private = wlan.get(KEYS);
+    let private =
+        private.as_array().into_iter().flatten().filter_map(|key| key["password"].as_str().map(str::to_owned));
+    private.chain(Some(wlan.text("x_passphrase")).filter(|text| !text.is_empty())).collect()
+}
+
+pub(super) fn check(edit: &Edit) -> Result<()> {
     let wlan = edit.after;
-    if edit.touches(&["networkconf_id"])
-        && let Some(network) = planner.site.by_id(Kind::Network, &wlan.text("networkconf_id")).await?
-        && !is_local(&network)
-    {
-        refuse!("{} is a WAN or VPN, which a WLAN cannot lead to. Give a LAN or VLAN.", network.subject());
-    }
     if edit.touches(&["name"]) && wlan.key.len() > 32 {
         refuse!("an SSID has at most 32 bytes, and this one has {}. Shorten it.", wlan.key.len());
     }
-    if edit.touches(&["security", "x_passphrase", "private_preshared_keys"]) && wlan.has("security", "wpapsk") {
-        let keys = wlan.get("private_preshared_keys");
-        let private =
-            keys.as_array().into_iter().flatten().filter_map(|key| key["password"].as_str().map(str::to_owned));
-        let all: Vec<_> = private.chain(Some(wlan.text("x_passphrase")).filter(|text| !text.is_empty())).collect();
-        if all.is_empty() {
-            refuse!("this WLAN needs a passphrase. Give one, or set `security` to open.");
-        }
-        if !all.iter().all(|text| is_passphrase(text)) {
-            refuse!("a passphrase has 8 to 63 printable ASCII characters. Give another.");
-        }
+    let held = edit.before.map_or_default(keys);
+    if !keys(wlan).iter().all(|key| is_passphrase(key) || held.contains(key)) {
+        refuse!("a passphrase has 8 to 63 printable ASCII characters. Give another.");
+    }
+    let has_private_keys = wlan.has("private_preshared_keys_enabled", true) && edit.is_set(KEYS);
+    let is_wpa2_personal = wlan.has("security", "wpapsk") && !wlan.has("wpa3_support", true);
+    if has_private_keys
+        && !is_wpa2_personal
+        && edit.touches(&[KEYS, "private_preshared_keys_enabled", "security", "wpa3_support"])
+    {
+        refuse!("only a WPA2 personal WLAN can have private keys. Remove them, or keep it on WPA2.");
+    }
+    Ok(())
+}
+
+pub(super) fn check_fit(edit: &Edit) -> Result<()> {
+    let wlan = edit.after;
+    if edit.touches(&["security", "x_passphrase", KEYS]) && wlan.has("security", "wpapsk") && keys(wlan).is_empty() {
+        refuse!("this WLAN needs a passphrase. Give one, or set `security` to open.");
     }
     if edit.touches(&["security", "radiusprofile_id"])
         && wlan.has("security", "wpaeap")
         && !edit.is_set("radiusprofile_id")
     {
-        refuse!("wpaeap needs a RADIUS profile. Give `radiusprofile_id`.");
-    }
-    if edit.touches(&["ap_group_ids"]) && !edit.is_set("ap_group_ids") {
-        refuse!("a WLAN needs at least one AP group. Give `ap_group_ids`.");
+        refuse!("wpaeap needs a RADIUS profile. Give `radiusprofile_id` in `updates`.");
     }
     let is_wpa3 = wlan.has("wpa3_support", true);
     if edit.touches(&["wpa3_support", "pmf_mode"]) && is_wpa3 && wlan.has("pmf_mode", "disabled") {
@@ -94,6 +109,25 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     if edit.touches(&["wpa3_support", "wlan_bands"]) && !is_wpa3 && wlan.texts("wlan_bands").contains(&"6g".into()) {
         refuse!("6 GHz needs WPA3. Set `wpa_mode` to wpa3.");
     }
+    Ok(())
+}
+
+pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let wlan = edit.after;
+    if edit.touches(&["networkconf_id"])
+        && let Some(network) = planner.site.by_id(Kind::Network, &wlan.text("networkconf_id")).await?
+        && !is_local(&network)
+    {
+        refuse!("{} is a WAN or VPN, which a WLAN cannot lead to. Give a LAN or VLAN.", network.subject());
+    }
+    if edit.touches(&["ap_group_ids"]) && !edit.is_set("ap_group_ids") {
+        refuse!("a WLAN needs at least one AP group. Give `ap_group_ids`.");
+    }
+    // An undo that accepts the loss of a passphrase must not send a WLAN that has none.
+    if edit.before.is_none() && wlan.has("security", "wpapsk") && keys(wlan).is_empty() && !edit.is_set("sae_psk") {
+        refuse!("this WLAN needs its passphrase. Give it with --secrets, or create the WLAN with a tool.");
+    }
+
     if edit.touches(&["security"]) && wlan.has("security", "open") {
         planner.warn("Anyone in range can join this WLAN, and its traffic is not encrypted.");
     }

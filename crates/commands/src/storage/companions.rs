@@ -3,7 +3,10 @@
 use model::{Change, Field, Fields, Kind, Object, Op};
 use serde_json::json;
 
-use crate::{Result, Site, rules::Role};
+use crate::{
+    Result, Site,
+    rules::{Role, default_network},
+};
 
 /// While the second field is set, the controller wants the first spelt out, even where it has its default.
 const SPELT_OUT: [(&str, &str); 3] = [
@@ -25,6 +28,7 @@ pub(super) async fn add(site: &Site, change: &Change, after: &Object, body: &mut
             _ = body.insert("noted".into(), json!(!after.text("note").is_empty()))
         }
         Kind::Network if body.contains_key("purpose") => body.extend(zone_for_purpose(site, change, after).await?),
+        Kind::PortProfile => spell_out_profile(site, change, body).await?,
         Kind::Device => list_allowed_macs(body),
         _ => {}
     }
@@ -42,6 +46,17 @@ async fn zone_for_purpose(site: &Site, change: &Change, network: &Object) -> Res
     let zones = site.all(Kind::FirewallZone).await?;
     let zone = zones.iter().find(|zone| Role::of(zone) == role);
     Ok(zone.map(|zone| ("firewall_zone_id".into(), json!(zone.id))).into_iter().collect())
+}
+
+/// In a stored profile, no `poe_mode` means auto and no native network means the default one. A write has to say so.
+async fn spell_out_profile(site: &Site, change: &Change, body: &mut Fields) -> Result<()> {
+    const NATIVE: &str = "native_networkconf_id";
+    if change.op == Op::Create {
+        body.entry("poe_mode").or_insert(json!("auto"));
+    } else if change.after.get(NATIVE).is_some_and(|network| network.is_null()) {
+        body.insert(NATIVE.into(), json!(default_network(site).await?.id));
+    }
+    Ok(())
 }
 
 /// A disabled port is one whose list of allowed MACs is there, and empty.

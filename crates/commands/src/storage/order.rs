@@ -1,17 +1,29 @@
 //! The order of the policies between two zones, as an object of its own, so that it previews and undoes like any other.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-use controller::{Api, Request};
-use model::{Kind, Module, Object};
-use serde::Deserialize;
+use controller::Request;
+use model::{Fields, Kind, Object};
 use serde_json::json;
 
-use super::sites::official_sites;
-use crate::{Error, Result, Site, error::refuse, site::Objects};
+use crate::{Result, Site, site::Objects};
 
-pub(crate) const ORDER_NEEDS_KEY: &str =
-    "only the official API reorders policies, and it needs an API key. Set UNIFI_API_KEY.";
+/// The field of a policy that says on which side of the generated ones it runs.
+pub(super) const LATE: &str = "after_generated";
+/// A pair's generated policies are numbered from here, and an admin's own from 10000.
+const FIRST_GENERATED_INDEX: i64 = 30_000;
+
+/// A policy as read, with the side that its index shows.
+pub(super) fn with_side(policy: Object) -> Object {
+    let is_late = !policy.is_generated() && policy.get("index").as_i64() >= Some(FIRST_GENERATED_INDEX);
+    if is_late { policy.with(&Fields::from_iter([(LATE.into(), true.into())])) } else { policy }
+}
+
+/// The ids of the admin's own policies that run after the generated ones.
+pub(crate) async fn late_policies(site: &Site) -> Result<HashSet<String>> {
+    let policies = site.all(Kind::FirewallPolicy).await?;
+    Ok(policies.iter().filter(|policy| policy.has(LATE, true)).map(|policy| policy.id.clone()).collect())
+}
 
 /// The order between these zones.
 pub(crate) async fn policy_order(site: &Site, source: &str, destination: &str) -> Result<Arc<Object>> {
@@ -19,6 +31,8 @@ pub(crate) async fn policy_order(site: &Site, source: &str, destination: &str) -
     let own = policies.iter().filter(|policy| {
         !policy.is_generated() && policy.has("source.zone_id", source) && policy.has("destination.zone_id", destination)
     });
+    let mut own: Vec<_> = own.collect();
+    own.sort_by_key(|policy| policy.has(LATE, true));
     let name = |id| zones.iter().find(|zone| zone.id == id).map_or(id, |zone| zone.key.as_str());
     let order = json!({
         "_id": format!("order:{source}:{destination}"),
@@ -26,7 +40,7 @@ pub(crate) async fn policy_order(site: &Site, source: &str, destination: &str) -
         "name": format!("{} → {}", name(source), name(destination)),
         "source_zone_id": source,
         "destination_zone_id": destination,
-        "policy_ids": own.map(|policy| policy.id.as_str()).collect::<Vec<_>>(),
+        "policy_ids": own.iter().map(|policy| policy.id.as_str()).collect::<Vec<_>>(),
     });
     Ok(Arc::new(Object::new(Kind::FirewallPolicyOrder, order)))
 }
@@ -44,49 +58,28 @@ pub(crate) async fn policy_orders(site: &Site) -> Result<Objects> {
     Ok(Arc::new(orders))
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Ordering {
-    ordered_firewall_policy_ids: Halves,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Halves {
-    #[serde(default)]
-    after_system_defined: Vec<String>,
-}
-
-/// Only the official API reorders, and it knows objects by their external ids.
+/// The request that gives a pair of zones this order. Each policy stays on its side of the generated ones.
 pub(super) async fn ordering_request(site: &Site, order: &Object) -> Result<Request> {
-    if site.reader().uses_password(Module::Network) {
-        refuse!("{ORDER_NEEDS_KEY}");
-    }
+    Ok(batch_reorder(site, order, order.texts("policy_ids"), &late_policies(&site.fresh()).await?))
+}
+
+/// The request that moves a policy to the end of the side that it now names.
+pub(super) async fn side_request(site: &Site, policy: &Object) -> Result<Request> {
     let site = site.fresh();
-    let external = async |kind: Kind, id: &str| {
-        let object = site.by_id(kind, id).await?;
-        object.and_then(|object| object.raw()["external_id"].as_str().map(str::to_owned)).ok_or_else(|| {
-            let label = kind.label();
-            Error::Invalid(format!("the official API does not know a {label} of this order. Update UniFi Network."))
-        })
-    };
-    let Some(official) = official_sites(site.reader()).await?.into_iter().find(|one| one.slug == site.slug) else {
-        refuse!("the official API does not list this site. Update UniFi Network.");
-    };
-    let source = external(Kind::FirewallZone, &order.text("source_zone_id")).await?;
-    let destination = external(Kind::FirewallZone, &order.text("destination_zone_id")).await?;
-    let route = |request: Request| {
-        let request = request.segment(&official.id).path("firewall/policies/ordering");
-        request.query("sourceFirewallZoneId", &source).query("destinationFirewallZoneId", &destination)
-    };
-    let current: Ordering = site.read(route(Request::get(Api::Integration, "sites"))).await?.data()?;
-    let mut ids = Vec::new();
-    for id in order.texts("policy_ids") {
-        ids.push(external(Kind::FirewallPolicy, &id).await?);
-    }
-    // Each policy stays on its side of the built-in ones.
-    let (after, before): (Vec<_>, Vec<_>) =
-        ids.into_iter().partition(|id| current.ordered_firewall_policy_ids.after_system_defined.contains(id));
-    let body = json!({"orderedFirewallPolicyIds": {"beforeSystemDefined": before, "afterSystemDefined": after}});
-    Ok(route(Request::put(Api::Integration, "sites")).json(body))
+    let order = policy_order(&site, &policy.text("source.zone_id"), &policy.text("destination.zone_id")).await?;
+    let (mut ids, mut late) = (order.texts("policy_ids"), late_policies(&site).await?);
+    ids.sort_by_key(|id| *id == policy.id);
+    late.remove(&policy.id);
+    late.extend(policy.has(LATE, true).then(|| policy.id.clone()));
+    Ok(batch_reorder(&site, &order, ids, &late))
+}
+
+fn batch_reorder(site: &Site, order: &Object, ids: Vec<String>, late: &HashSet<String>) -> Request {
+    let (after, before): (Vec<_>, Vec<_>) = ids.into_iter().partition(|id| late.contains(id));
+    Request::put(site.v2(), "firewall-policies/batch-reorder").json(json!({
+        "source_zone_id": order.get("source_zone_id"),
+        "destination_zone_id": order.get("destination_zone_id"),
+        "before_predefined_ids": before,
+        "after_predefined_ids": after,
+    }))
 }

@@ -86,7 +86,7 @@ pub(super) fn object(site: &Site, kind: Kind, mut raw: Value) -> Object {
     }
 
     // A snapshot must hold nothing that the same credential could not restore.
-    let unserved = kind.spec().fields.iter().filter(|field| !site.serves(field));
+    let unserved = kind.fields().iter().filter(|field| !site.serves(field));
     unserved.for_each(|field| put(&mut raw, field.source, None));
     Object::new(kind, raw)
 }

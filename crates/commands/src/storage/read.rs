@@ -6,7 +6,7 @@ use controller::{Reply, Request};
 use model::{Kind, Mac, Object, Picker, Storage};
 use serde_json::{Value, json, value::RawValue};
 
-use super::{access, lock_rules, protect};
+use super::{access, lock_rules, order, protect};
 use crate::{Error, Result, Site};
 
 /// `rest/user` stops at this many rows without saying so.
@@ -45,19 +45,17 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
         Storage::PolicyOrder | Storage::None => return Ok(Vec::new()),
     };
     let mut objects = match site.read(request).await.and_then(|reply| objects(kind, &reply)) {
-        // Versions before 9 lack these routes, and so have no zones.
-        Err(Error::Controller(error))
-            if error.is_unsupported() && matches!(kind, Kind::FirewallZone | Kind::FirewallPolicy) =>
-        {
-            Vec::new()
-        }
+        Err(Error::Controller(error)) if error.is_unsupported() && is_empty_where_unserved(kind) => Vec::new(),
         read => read?,
     };
     match kind {
-        Kind::FirewallPolicy => objects.sort_by_cached_key(|policy| {
-            let zones = [policy.text("source.zone_id"), policy.text("destination.zone_id")];
-            (policy.is_generated(), zones, policy.get("index").as_i64())
-        }),
+        Kind::FirewallPolicy => {
+            objects = objects.into_iter().map(order::with_side).collect();
+            objects.sort_by_cached_key(|policy| {
+                let zones = [policy.text("source.zone_id"), policy.text("destination.zone_id")];
+                (policy.is_generated() || policy.has(order::LATE, true), zones, policy.get("index").as_i64())
+            });
+        }
         Kind::FirewallRule => {
             objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64()))
         }
@@ -67,16 +65,18 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
     Ok(objects)
 }
 
-/// The modelled sections. A controller holds one only once it has been written.
+/// Versions before 9 lack the routes of zones, and so have none. Nor can anything refer to a group that is not served.
+fn is_empty_where_unserved(kind: Kind) -> bool {
+    matches!(kind, Kind::FirewallZone | Kind::FirewallPolicy | Kind::DpiGroup | Kind::WlanGroup | Kind::ClientGroup)
+}
+
+/// The sections that we know. A controller holds one only once it has been written.
 fn sections(mut stored: Vec<Object>) -> Vec<Object> {
-    let mut names: Vec<_> = Kind::Setting.spec().fields.iter().flat_map(|field| field.sections).collect();
-    names.sort_unstable();
-    names.dedup();
     let section = |name: &&str| match stored.iter().position(|section| section.key == *name) {
         Some(index) => stored.swap_remove(index),
         None => Object::new(Kind::Setting, json!({"key": name})),
     };
-    names.into_iter().map(section).collect()
+    Kind::Setting.sections().iter().map(section).collect()
 }
 
 /// The objects with a MAC, or None if the kind can only be listed.

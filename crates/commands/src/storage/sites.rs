@@ -25,14 +25,14 @@ pub async fn site_id(site: &Site) -> Result<Option<String>> {
 }
 
 #[derive(Deserialize)]
-pub(super) struct OfficialSite {
+struct OfficialSite {
     pub id: String,
     #[serde(rename = "internalReference")]
     pub slug: String,
 }
 
 /// Every row of a list of the official API, which comes in pages.
-pub(super) async fn official_list<T: serde::de::DeserializeOwned>(reader: &Reader, request: Request) -> Result<Vec<T>> {
+async fn official_list<T: serde::de::DeserializeOwned>(reader: &Reader, request: Request) -> Result<Vec<T>> {
     #[derive(Deserialize)]
     struct Page<T> {
         data: Vec<T>,
@@ -51,7 +51,7 @@ pub(super) async fn official_list<T: serde::de::DeserializeOwned>(reader: &Reade
     }
 }
 
-pub(super) async fn official_sites(reader: &Reader) -> Result<Vec<OfficialSite>> {
+async fn official_sites(reader: &Reader) -> Result<Vec<OfficialSite>> {
     official_list(reader, Request::get(Api::Integration, "sites")).await
 }
 

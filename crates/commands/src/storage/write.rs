@@ -4,14 +4,8 @@ use controller::{Api, Reply, Request};
 use model::{Action, ActionRoute, Change, Field, Fields, Kind, Needs, Object, Op, Storage, Subject};
 use serde_json::{Value, json};
 
-use super::{access, companions, lock_rules, order::ordering_request, protect};
+use super::{access, companions, lock_rules, order, protect};
 use crate::{Result, Site, error::refuse};
-
-/// Members that the controller gives, and refuses or misuses in a create.
-pub(crate) fn is_assigned(member: &str) -> bool {
-    member.starts_with("attr_")
-        || matches!(member, "_id" | "site_id" | "external_id" | "legacy_id" | "index" | "x_iapp_key" | "default_zone")
-}
 
 /// Whether a field can be left out again once it is set: only a write that replaces can do that.
 fn is_removable(kind: Kind, path: &str) -> bool {
@@ -34,13 +28,17 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
         Some(base) => base.with(&sent_values(change)),
         None => Object::planned(change.kind, &change.id, &change.after),
     };
+    let after = after.with_carried(&change.carried.after, &change.after);
     let (api, path) = match spec.storage {
+        Storage::V2(_) if change.op == Op::Update && change.after.contains_key(order::LATE) => {
+            return order::side_request(site, &after).await;
+        }
         Storage::Rest(path) => (site.legacy(), path),
         Storage::V2(path) => (site.v2(), path),
         Storage::Devices => (site.legacy(), "rest/device"),
         Storage::Clients => (site.legacy(), "rest/user"),
         Storage::Settings => (site.legacy(), "set/setting"),
-        Storage::PolicyOrder => return ordering_request(site, &after).await,
+        Storage::PolicyOrder => return order::ordering_request(site, &after).await,
         Storage::Protect(path) => return Ok(protect::patch(site, path, change, &after)),
         Storage::Access(path) => return Ok(access::write(path, change, &after)),
         Storage::LockRules => return Ok(lock_rules::write(&after)),
@@ -48,13 +46,18 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
     };
     let put = || Request::put(api.clone(), path).segment(&change.id);
     let (request, mut body) = match (change.op, spec.storage) {
-        (Op::Create, _) => (Request::post(api, path), whole(&after, |member| !is_assigned(member))),
+        (Op::Create, _) => (Request::post(api, path), whole(&after, |member| !is_given(&after, member))),
         (Op::Delete | Op::Action, _) => return Ok(Request::delete(api, path).segment(&change.id)),
         (Op::Update, Storage::V2(_)) => (put(), whole(&after, |member| !member.starts_with("attr_"))),
-        (Op::Update, _) => (put(), changed(&after, &change.after)),
+        (Op::Update, _) => (put(), changed(&after, change)),
     };
     companions::add(site, change, &after, &mut body).await?;
     Ok(request.json(body.into()))
+}
+
+/// Whether the controller gives a member itself, and refuses or misuses it in a create.
+fn is_given(object: &Object, member: &str) -> bool {
+    object.owns(member) || object.field(member).is_some_and(|field| !field.writable)
 }
 
 /// The change's values, with a clearing value wherever leaving the member out would be ignored or refused.
@@ -62,7 +65,7 @@ fn sent_values(change: &Change) -> Fields {
     let mut values = change.after.clone();
     for (path, value) in values.iter_mut().filter(|(_, value)| value.is_null()) {
         let is_needed = |field: &&Field| !is_removable(change.kind, path) || field.initial().is_some();
-        *value = change.kind.field(path).filter(is_needed).and_then(Field::clearing).unwrap_or_default();
+        *value = change.field(path).filter(is_needed).and_then(Field::clearing).unwrap_or_default();
     }
     values
 }
@@ -116,20 +119,22 @@ fn command_request(site: &Site, change: &Change) -> Option<Request> {
 /// The whole object, with the fields that we do not model, for a write that replaces.
 fn whole(object: &Object, keep: impl Fn(&str) -> bool) -> Fields {
     let spec = object.kind.spec();
-    let accepted = |member: &str| {
-        !spec.strict || member == spec.id || spec.fields.iter().any(|field| field.writable && field.source == member)
+    let accepted = |member: &str| match object.field(member) {
+        Some(field) => field.own_route.is_none() && (field.writable || !spec.strict),
+        None => member == spec.id || !spec.strict,
     };
     let members = object.raw().as_object().into_iter().flatten();
     members.filter(|(name, _)| keep(name) && accepted(name)).map(|(k, v)| (k.clone(), v.clone())).collect()
 }
 
-/// Only the members that change, for a write that merges. An array goes whole, as it was read.
-fn changed(object: &Object, values: &Fields) -> Fields {
+/// Only the members that change, for a write that merges. An array or an object goes whole, as it was read.
+fn changed(object: &Object, change: &Change) -> Fields {
     let mut body = Fields::new();
-    for path in values.keys() {
-        let Some(field) = object.kind.field(path.split('[').next().unwrap_or(path)) else { continue };
-        let value = Some(object.raw()[field.source].clone()).filter(|value| !value.is_null());
-        body.extend(value.or_else(|| field.clearing()).map(|value| (field.source.to_owned(), value)));
+    for path in change.after.keys().chain(change.carried.after.keys()) {
+        let member = path.split(['[', '.']).next().unwrap_or(path);
+        let value = Some(object.raw()[member].clone()).filter(|value| !value.is_null());
+        let cleared = || object.field(member)?.clearing();
+        body.extend(value.or_else(cleared).map(|value| (member.to_owned(), value)));
     }
     body
 }

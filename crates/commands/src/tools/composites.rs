@@ -40,7 +40,7 @@ async fn create(planner: &mut Planner<'_>, step: &str, kind: Kind, given: Value)
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateIotNetwork {
     name: String,
-    #[schemars(range(min = 2, max = 4018))]
+    #[schemars(range(min = 2, max = 4009))]
     vlan_id: u16,
     /// 8 to 63 characters
     passphrase: Secret,
@@ -178,7 +178,7 @@ pub struct CreateGuestNetwork {
     ssid: String,
     /// 8 to 63 characters
     passphrase: Secret,
-    #[schemars(range(min = 2, max = 4018))]
+    #[schemars(range(min = 2, max = 4009))]
     vlan_id: u16,
     /// Default 10.0.{vlan_id}.0/24
     subnet: Option<String>,

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use futures::future::join_all;
-use model::{Field, Fields, Kind, Object, PREFERENCE, Paging};
-use serde_json::{Map, Value};
+use model::{Field, Fields, Kind, Object, Paging};
+use serde_json::{Map, Value, json};
 
-use super::values::{arguments_schema, checked, handle, take_handle, updates, updates_schema};
+use super::{
+    updates::{Updates, updates_schema},
+    values::{arguments_schema, checked, handle, take_handle},
+};
 use crate::{
     Data, Planner, Result, Site,
     arguments::{Arguments, Members},
@@ -39,7 +42,7 @@ impl List {
             object.view(true)
         });
         add_names(site, &mut page, &shown, true).await;
-        site.note_unserved(&mut page, self.kind.spec().fields.iter().filter(|field| field.brief));
+        site.note_unserved(&mut page, self.kind.fields().iter().filter(|field| field.brief));
         Ok(page.into())
     }
 }
@@ -48,8 +51,7 @@ impl List {
 async fn add_names(site: &Site, answer: &mut Value, objects: &[Arc<Object>], brief: bool) {
     let mut ids = Vec::new();
     for object in objects {
-        let fields = object.modelled().filter(|field| field.brief || !brief);
-        ids.extend(fields.flat_map(|field| field.ty.references(&field.read(object.raw()))));
+        ids.extend(object.shown(brief).flat_map(|field| field.ty.references(&field.read(object.raw()))));
     }
     ids.sort_unstable();
     ids.dedup();
@@ -126,9 +128,9 @@ pub struct Create {
 fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
     match kind.spec().create_arguments {
         [] => {
-            let offered =
-                kind.spec().fields.iter().filter(|field| field.writable && !field.implied && field.name != PREFERENCE);
-            offered.map(|field| (field.name, field)).collect()
+            let is_switch = |field: &Field| kind.fields().iter().any(|other| other.auto == Some(field.name));
+            let offered = kind.fields().iter().filter(|field| field.common && field.writable && !field.implied);
+            offered.filter(|field| !is_switch(field)).map(|field| (field.name, field)).collect()
         }
         named => named.iter().filter_map(|(argument, path)| Some((*argument, kind.field(path)?))).collect(),
     }
@@ -136,15 +138,25 @@ fn create_arguments(kind: Kind) -> Vec<(&'static str, &'static Field)> {
 
 impl Arguments for Create {
     fn schema(row: &Row) -> Members {
-        arguments_schema([], create_arguments(row.kind).into_iter().map(|(name, field)| (name, field, field.required)))
+        let arguments = create_arguments(row.kind).into_iter().map(|(name, field)| (name, field, field.required));
+        let mut schema = arguments_schema([], arguments);
+        schema["properties"]["updates"] =
+            json!({"type": "object", "description": "Any other fields, which unifi_describe lists"});
+        schema
     }
 
-    fn parse(row: &Row, arguments: Members) -> Result<Self> {
-        let mut values = Fields::new();
+    fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
+        let mut values = Updates::read(row.kind, "", arguments.shift_remove("updates"))?.for_object(None)?;
+        values.retain(|path, value| *value != "" || row.kind.field(path).is_some_and(|field| field.keeps_blank));
+
         for (name, field) in create_arguments(row.kind) {
-            let value = arguments.get(name).map(|given| checked(name, field, given)).transpose()?;
-            values.extend(value.filter(|value| !value.is_null()).map(|value| (field.name.into(), value)));
+            let Some(given) = arguments.get(name) else { continue };
+            let value = checked(name, field, given)?;
+            if values.insert(field.name.into(), value.clone()).is_some_and(|other| !field.same(&other, &value)) {
+                refuse!("`{name}` and `updates` give `{}` different values. Give it once.", field.name);
+            }
         }
+        values.retain(|_, value| !value.is_null());
         Ok(Self { kind: row.kind, values })
     }
 }
@@ -162,7 +174,7 @@ impl Create {
 
 pub struct Update {
     pub(crate) object: Named,
-    pub(crate) values: Fields,
+    pub(crate) updates: Updates,
 }
 
 impl Arguments for Update {
@@ -171,21 +183,19 @@ impl Arguments for Update {
     }
 
     fn parse(row: &Row, mut arguments: Members) -> Result<Self> {
-        Ok(Self {
-            object: Named::take(row, &mut arguments)?,
-            values: updates(row.kind, arguments.shift_remove("updates"))?,
-        })
+        let object = Named::take(row, &mut arguments)?;
+        let updates = Updates::read(row.kind, &object.name, arguments.shift_remove("updates"))?;
+        if updates.values.is_empty() {
+            refuse!("`updates` is empty. Give the fields to change.");
+        }
+        Ok(Self { object, updates })
     }
 }
 
 impl Update {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
         let object = self.object.find(planner).await?;
-        if let Some(path) = self.values.keys().find(|path| object.modelled().all(|field| field.name != *path)) {
-            let fields = object.modelled().map(|field| field.name).collect::<Vec<_>>().join(", ");
-            refuse!("{} has no field `{path}`. It has {fields}.", object.subject());
-        }
-        let updated = planner.update(&object, self.values.clone()).await?;
+        let updated = planner.update(&object, self.updates.for_object(Some(&object))?).await?;
         rules::warn_if_shadowed(planner, &updated).await
     }
 }

@@ -72,22 +72,11 @@ pub struct SetRadio {
 
 impl SetRadio {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        let (radio, channels, widest) = match self.band {
-            Band::Two => ("ng", 1..=14, 40),
-            Band::Five => ("na", 32..=177, 240),
-            Band::Six => ("6e", 1..=233, 320),
+        let radio = match self.band {
+            Band::Two => "ng",
+            Band::Five => "na",
+            Band::Six => "6e",
         };
-        if self
-            .channel
-            .as_ref()
-            .and_then(|text| text.trim().parse().ok())
-            .is_some_and(|one: i64| !channels.contains(&one))
-        {
-            refuse!("this band has channels {} to {}. Choose one, or auto.", channels.start(), channels.end());
-        }
-        if self.width.is_some_and(|width| width > widest || ![20, 40, 80, 160, 240, 320].contains(&width)) {
-            refuse!("`width` is 20, 40, 80, 160, 240 or 320, and at most {widest} in this band. Choose another.");
-        }
         let dbm = self.power.as_deref().filter(|power| power.trim().parse::<i64>().is_ok());
         let rssi = self.min_rssi.as_deref().filter(|rssi| !rssi.eq_ignore_ascii_case("off"));
         let given = [

@@ -30,7 +30,7 @@ impl GetDoor {
                 Err(Error::Controller(error)) if error.is_unsupported() => {
                     shown["note"] = "Lock rules need Access 1.24.6 or later.".into();
                 }
-                rule => shown["lock_rule"] = view(Kind::DoorLockRule.spec().fields, rule?.raw()),
+                rule => shown["lock_rule"] = view(Kind::DoorLockRule.fields(), rule?.raw()),
             }
         }
         Ok(Data { ids: vec![door.id.clone()], ..shown.into() })

@@ -31,6 +31,9 @@ pub use audit::SearchArguments as SearchAudit;
 pub struct Undo {
     /// The audit_id of the change, or its short form
     pub audit_id: String,
+    /// Go on even if an object would come back without something that it had
+    #[serde(default)]
+    pub accept_loss: bool,
 }
 
 /// A call of another tool.

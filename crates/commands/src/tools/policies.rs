@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Module, Object, is_placeholder};
+use model::{Fields, Kind, Object, is_placeholder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -99,9 +99,6 @@ impl ReorderPolicies {
 /// The order that holds all these policies.
 async fn order_of(planner: &Planner<'_>, policies: &[Arc<Object>]) -> Result<Arc<Object>> {
     let [first, _, ..] = policies else { refuse!("an order takes at least two policies. Name them all.") };
-    if planner.site.reader().uses_password(Module::Network) {
-        refuse!("{}", storage::ORDER_NEEDS_KEY);
-    }
     let order =
         storage::policy_order(planner.site, &first.text("source.zone_id"), &first.text("destination.zone_id")).await?;
     let ids = order.texts("policy_ids");
@@ -116,5 +113,12 @@ async fn order_of(planner: &Planner<'_>, policies: &[Arc<Object>]) -> Result<Arc
 }
 
 async fn set_order(planner: &mut Planner<'_>, order: &Arc<Object>, ids: Vec<String>) -> Result<()> {
+    let late = storage::late_policies(planner.site).await?;
+    if let Some([policy, _]) = ids.array_windows().find(|[one, next]| late.contains(one) && !late.contains(next)) {
+        let policy = planner.find(Kind::FirewallPolicy, policy).await?.subject();
+        refuse!(
+            "{policy} runs after the controller's own policies. To move it ahead, set its `after_generated` to false."
+        );
+    }
     planner.update_exactly(order, Fields::from_iter([("policy_ids".into(), ids.into())])).await.map(drop)
 }

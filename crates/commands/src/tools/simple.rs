@@ -45,7 +45,7 @@ impl Arguments for Set {
         if values.is_empty() {
             refuse!("nothing is given to change. Give at least one setting.");
         }
-        Ok(Self(Update { object: Named::take(row, &mut arguments)?, values }))
+        Ok(Self(Update { object: Named::take(row, &mut arguments)?, updates: values.into() }))
     }
 }
 

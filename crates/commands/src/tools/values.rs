@@ -1,6 +1,6 @@
 //! Arguments that stand for a kind's fields: their schemas, and their checked values.
 
-use model::{Field, Fields, Kind, Ty, nearest, printable};
+use model::{Field, Fields, Form, Kind, Ty};
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,9 +13,14 @@ fn type_schema(ty: &Ty) -> Value {
     let described = |description: String| json!({"type": "string", "description": description});
     match *ty {
         Ty::Bool => json!({"type": "boolean"}),
+        Ty::Int(i64::MIN, i64::MAX) => json!({"type": "integer"}),
         Ty::Int(minimum, i64::MAX) => json!({"type": "integer", "minimum": minimum}),
         Ty::Int(minimum, maximum) => json!({"type": "integer", "minimum": minimum, "maximum": maximum}),
-        Ty::IntOrAuto(least, most) => described(format!("auto, or {least} to {most}")),
+        Ty::Numbers(spans @ [(minimum, _), ..], []) => {
+            json!({"type": "integer", "minimum": minimum, "maximum": spans.iter().map(|(_, most)| most).max()})
+        }
+        Ty::Form(Form::Protocol, _) => described("all, tcp, udp, tcp_udp, icmp, or another's name or number".into()),
+        Ty::Numbers(..) => described(ty.expected()),
         Ty::Number => json!({"type": "number"}),
         Ty::Choice(choices) => json!({"type": "string", "enum": choices}),
         Ty::Ports => described("Such as 443, 8000-8100 or 80,443".into()),
@@ -62,7 +67,8 @@ pub(super) fn arguments_schema<'a>(
 pub(super) fn handle(kind: Kind) -> (&'static str, Value) {
     let description = match kind {
         Kind::Setting => {
-            "ips (threats, honeypots), guest_access, teleport, usg (UPnP), mdns, ntp, snmp, dpi or mgmt (LEDs)"
+            "ips (threats, honeypots), guest_access, teleport, usg (UPnP), mdns, ntp, snmp, dpi, mgmt (LEDs), or another \
+             that unifi_describe lists"
         }
         _ if kind.is_keyed_by_mac() => "MAC, id or exact name",
         _ => "Id or exact name",
@@ -94,7 +100,7 @@ pub(super) fn checked(argument: &str, field: &Field, given: &Value) -> Result<Va
     }
     let structure = given
         .as_str()
-        .filter(|_| matches!(field.ty, Ty::List(_) | Ty::Json))
+        .filter(|_| matches!(field.ty, Ty::List(_) | Ty::Object(_) | Ty::Json))
         .and_then(|text| serde_json::from_str(text).ok());
     if let Some(structure @ (Value::Array(_) | Value::Object(_))) = structure {
         return checked(argument, field, &structure);
@@ -126,55 +132,4 @@ pub(super) fn values<'a>(kind: Kind, given: impl IntoIterator<Item = (&'a str, &
         None => refuse!("a {} has no field `{path}`.", kind.label()),
     };
     given.into_iter().filter(|(.., value)| !value.is_null()).map(one).collect()
-}
-
-/// The fields that `updates` may hold. Ports and radios have tools of their own.
-fn updatable(kind: Kind) -> impl Iterator<Item = &'static Field> {
-    kind.spec()
-        .fields
-        .iter()
-        .filter(|field| field.writable && !field.implied && field.name != "mac" && !matches!(field.ty, Ty::Keyed(_)))
-}
-
-/// Its members are described, not declared, because some models fill in every declared member.
-pub(super) fn updates_schema(kind: Kind) -> Value {
-    let describe = |field: &Field| match field.ty {
-        Ty::Choice(choices) if choices.len() <= 6 => format!("{} ({})", field.name, choices.join("|")),
-        _ => field.name.to_owned(),
-    };
-    let fields = updatable(kind).map(describe).collect::<Vec<_>>().join(", ");
-    json!({"type": "object", "description": format!("Only the fields to change; \"\" clears one. Fields: {fields}")})
-}
-
-pub(super) fn updates(kind: Kind, given: Option<Value>) -> Result<Fields> {
-    let mut values = Fields::new();
-    collect_updates(kind, "", given.unwrap_or_default(), &mut values)?;
-    if values.is_empty() {
-        refuse!("`updates` is empty. Give the fields to change.");
-    }
-    Ok(values)
-}
-
-/// Reads show `source.zone_id` inside a `source` object, so updates may come in either form.
-fn collect_updates(kind: Kind, prefix: &str, given: Value, values: &mut Fields) -> Result<()> {
-    let Value::Object(members) = given else { return Ok(()) };
-    for (name, value) in members.into_iter().filter(|(_, value)| !value.is_null()) {
-        let path = format!("{prefix}{name}");
-        let inner = format!("{path}.");
-        if let Some(field) = updatable(kind).find(|field| field.name == path) {
-            values.insert(path.clone(), checked(&path, field, &value)?);
-        } else if value.is_object() && updatable(kind).any(|field| field.name.starts_with(&inner)) {
-            collect_updates(kind, &inner, value, values)?;
-        } else {
-            let alias =
-                kind.spec().create_arguments.iter().find(|(argument, _)| *argument == path).map(|(_, field)| *field);
-            let hint = match alias.or_else(|| nearest(&path, updatable(kind).map(|field| field.name))) {
-                Some(near) => format!("Did you mean `{near}`?"),
-                None => "The tool's schema lists them.".into(),
-            };
-            let path: String = printable(&path).chars().take(80).collect();
-            refuse!("a {} has no field `{path}` that can be changed. {hint}", kind.label());
-        }
-    }
-    Ok(())
 }

@@ -184,7 +184,7 @@ impl<'a> Executor<'a> {
     async fn send(&mut self, step: &Step) -> Result<Option<Sent>, String> {
         let change = &step.change;
         let base = self.current(step).await?;
-        let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.has(path, value.clone()));
+        let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.surely_has(path, value));
         let is_up_to_date = !self.unconfirmed.contains(&change.id);
         if change.op == Op::Update && is_up_to_date && base.as_deref().is_some_and(is_already_so) {
             return Ok(None);
@@ -207,7 +207,19 @@ impl<'a> Executor<'a> {
             }
         }
         let made = reply.filter(|_| change.op == Op::Create).and_then(|reply| storage::created_id(change.kind, &reply));
-        Ok(Some(Sent::new(change.clone(), base, made, doubt)))
+        let mut sent = Sent::new(change.clone(), base, made, doubt);
+        sent.namesakes = namesakes;
+        Ok(Some(sent))
+    }
+
+    /// The ids of the other objects that the plan saw under the name of one that it creates.
+    async fn namesakes(&self, change: &Change) -> commands::Result<Vec<String>> {
+        if change.op != Op::Create {
+            return Ok(Vec::new());
+        }
+        let others =
+            commands::namesakes(self.planned, &Object::planned(change.kind, &change.id, &change.after)).await?;
+        Ok(others.iter().map(|other| self.ids.get(&other.id).unwrap_or(&other.id).clone()).collect())
     }
 
     /// The object that a step changes. Earlier steps may have changed it, directly or as a side effect.

@@ -61,6 +61,8 @@ pub(super) struct Sent {
     /// The object to look for.
     subject: Arc<Object>,
     pub doubt: Option<Doubt>,
+    /// The ids of the objects that already had the name of the one created, and so are not it.
+    pub namesakes: Vec<String>,
     at: Instant,
 }
 
@@ -70,7 +72,7 @@ impl Sent {
         let id = made.unwrap_or_else(|| placeholder("id"));
         let new = || Arc::new(Object::planned(change.kind, &id, &change.after));
         let subject = base.filter(|_| change.op != Op::Create).unwrap_or_else(new);
-        Self { change, subject, doubt, at: Instant::now() }
+        Self { change, subject, doubt, namesakes: Vec::new(), at: Instant::now() }
     }
 
     /// `planned` is the view that the plan was made on.
@@ -104,7 +106,13 @@ impl Sent {
 
     /// Reads the object. It counts as absent only if the controller's lists can be believed.
     async fn look(&self, site: &Site, planned: &Site) -> commands::Result<Option<Arc<Object>>> {
-        let found = storage::read_again(site, &self.subject).await?;
+        let found = match self.namesakes.is_empty() || !model::is_placeholder(&self.subject.id) {
+            true => storage::read_again(site, &self.subject).await?,
+            false => {
+                let named = site.fresh().all_by_identity(&self.subject.identity()).await?;
+                named.into_iter().find(|object| !self.namesakes.contains(&object.id))
+            }
+        };
         let is_acknowledged_delete = self.change.op == Op::Delete && self.doubt.is_none();
         if found.is_some() || is_acknowledged_delete || self.is_really_absent(site, planned).await? {
             return Ok(found);
@@ -209,11 +217,10 @@ impl Sent {
 
     /// The fields that are not as asked, of those that are ours to decide.
     fn differences<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a String> {
-        let gives_control_back = self.change.returns_to_auto();
         let is_judged = move |path: &str, asked: &Value| {
-            object.kind.field(path).is_some_and(|field| {
-                let is_the_controllers = field.derived || (field.auto_owned && gives_control_back);
-                let is_left_to_it = asked.is_null() && field.clearing().is_none();
+            object.field(path).is_some_and(|field| {
+                let is_the_controllers = field.derived || self.change.hands_back(path);
+                let is_left_to_it = asked.is_null() && (field.clearing().is_none() || field.keeps_blank);
                 !is_the_controllers && !is_left_to_it
             })
         };

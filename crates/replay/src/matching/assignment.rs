@@ -10,6 +10,8 @@ pub(super) struct Claim {
     pub certain: Option<usize>,
     /// Those that are in one of its logged states, the latest state first.
     pub exact: Vec<usize>,
+    /// How many of those are in the very same state.
+    pub twins: usize,
     /// Those under one of its names, the latest name first.
     pub named: Vec<usize>,
     /// The log neither creates nor deletes it.
@@ -69,6 +71,12 @@ impl Share<'_> {
     /// Gives a claim an object, if need be one whose owner can take another.
     fn make_way(&mut self, at: usize, tried: &mut Vec<usize>) -> bool {
         let claim = &self.claims[at];
+        // Objects that are alike go to their threads in order, so that a second run shares them out as the first did.
+        let mut twins = claim.exact.iter().take(claim.twins);
+        if let Some(&free) = twins.find(|object| self.owners[**object].is_none()) {
+            (self.owners[free], self.given[at]) = (Some(at), Some(free));
+            return true;
+        }
         let named = claim.named.iter().filter(|_| claim.must_exist);
         for &object in claim.exact.iter().chain(named) {
             if tried.contains(&object) || tried.len() >= LONGEST_CHAIN {

@@ -20,7 +20,7 @@ use crate::{
     Cause, Job, Problem, Request,
     selection::Call,
     snapshot,
-    story::{Step, Story, Thread, mentioned, thread_of, token},
+    story::{Step, Story, Thread, carried_by, mentioned, thread_of, token},
 };
 
 /// Above this many, one read of the whole list is quicker than a read for each MAC.
@@ -45,6 +45,7 @@ pub(crate) struct Matching<'a> {
     /// Each thread's steps that remain.
     pub remaining: Vec<Vec<Step>>,
     pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
     /// Tokens, and the ids of the objects found for them.
     pub ids: HashMap<String, String>,
     /// Every id that the target has been seen to hold.
@@ -60,8 +61,8 @@ impl<'a> Matching<'a> {
     ) -> commands::Result<Self> {
         let count = story.threads.len();
         let (standings, remaining) = (vec![Standing::Absent; count], vec![Vec::new(); count]);
-        let (problems, ids, present) = Default::default();
-        let mut matching = Self { story, calls, request, site, standings, remaining, problems, ids, present };
+        let (problems, warnings, ids, present) = Default::default();
+        let mut matching = Self { story, calls, request, site, standings, remaining, problems, warnings, ids, present };
         // A kind comes after those that it refers to, so its references can be compared.
         for kind in story.threads.iter().map(|thread| thread.kind).collect::<BTreeSet<_>>() {
             let threads: Vec<_> = (0..count).filter(|thread| story.threads[*thread].kind == kind).collect();
@@ -102,8 +103,16 @@ impl<'a> Matching<'a> {
             match raw.filter(|_| !is_passing && thread.kind != Kind::FirewallPolicyOrder) {
                 Some(step) => {
                     self.standings[at] = Standing::Lost;
-                    let message = format!("{} cannot be replayed: {error}", thread.subject());
-                    self.problems.push(self.calls[step.call].refusal(message));
+                    let call = &self.calls[step.call];
+                    let is_unserved = matches!(error, Error::Controller(_)) && call.record.tool == snapshot::TOOL;
+                    if is_unserved || self.request.skip_missing {
+                        self.warnings.push(format!("{}: {} is not covered: {error}", call.place, thread.subject()));
+                    } else {
+                        let message = format!("{} cannot be replayed: {error}", thread.subject());
+                        let mut problem = call.refusal(message);
+                        problem.remedy.push_str(" --skip-missing passes over all of its kind.");
+                        self.problems.push(problem);
+                    }
                 }
                 None if raw.is_none() => self.remaining[at].clone_from(&thread.steps),
                 None => {}
@@ -182,7 +191,7 @@ impl<'a> Matching<'a> {
             let handles = [&identity.key].into_iter().chain(&identity.builtin);
             let found: BTreeSet<_> =
                 handles.flat_map(|handle| under(handle)).filter(|index| objects[*index].is(&identity)).collect();
-            if found.len() > 1 {
+            if found.len() > 1 && !thread.is_created() && !thread.is_bystander {
                 let ids: Vec<_> = found.iter().map(|index| printable(&objects[*index].id)).collect();
                 let message =
                     format!("{} matches more than one object on the target: {}.", thread.subject(), ids.join(", "));
@@ -191,11 +200,24 @@ impl<'a> Matching<'a> {
                 self.standings[at] = Standing::Lost;
                 return Claim::default();
             }
-            claim.named.extend(found.into_iter().filter(|index| !claim.named.contains(index)).collect::<Vec<_>>());
+            let mut found: Vec<_> = found.into_iter().filter(|index| !claim.named.contains(index)).collect();
+            if found.len() > 1 {
+                found.sort_by_cached_key(|index| self.differences(thread, &objects[*index]));
+            }
+            claim.named.extend(found);
         }
         let exact = claim.named.iter().filter_map(|index| Some((self.exact_state(thread, &objects[*index])?, *index)));
         let mut exact: Vec<_> = exact.collect();
         exact.sort_by_key(|(state, _)| std::cmp::Reverse(*state));
+        // A namesake that holds all that a snapshot says of this object, and more, is another object.
+        if exact.len() > 1 && thread.is_created() {
+            let fewest = exact.iter().map(|(_, index)| self.differences(thread, &objects[*index])).min();
+            let is_namesake = |index: usize| objects[index].key == objects[claim.named[0]].key;
+            if exact.iter().all(|(_, index)| is_namesake(*index)) {
+                exact.retain(|(_, index)| Some(self.differences(thread, &objects[*index])) == fewest);
+            }
+        }
+        claim.twins = exact.iter().take_while(|(state, _)| *state == exact[0].0).count();
         claim.exact = exact.into_iter().map(|(_, index)| index).collect();
         claim
     }
@@ -207,11 +229,11 @@ impl<'a> Matching<'a> {
         self.standings[at] = Standing::Found(object.clone());
         let mut steps = thread.steps.clone();
         for step in steps.iter_mut().filter(|step| self.calls[step.call].record.tool == snapshot::TOOL) {
-            snapshot::unset_the_rest(&mut step.change.after, object, &self.calls[step.call].record);
+            snapshot::fit_to(&mut step.change.after, object, &self.calls[step.call].record);
         }
         // Another controller fills in other values.
-        for Step { change, .. } in steps.iter_mut().filter(|step| self.calls[step.call].is_at_home) {
-            let first = changed_context(change, object);
+        for Step { change, call, .. } in steps.iter_mut().filter(|step| self.calls[step.call].is_at_home) {
+            let first = changed_context(change, object, self.calls[*call].record.coverage());
             match change.op {
                 Op::Create => change.after.extend(first),
                 Op::Delete => change.before.extend(first),
@@ -261,7 +283,8 @@ impl<'a> Matching<'a> {
     /// An object that is later deleted is made only if a remaining step refers to it.
     fn make_what_is_needed(&mut self) {
         let needs = |steps: &[Step]| -> Vec<usize> {
-            steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).collect()
+            let carried = steps.iter().flat_map(|step| step.change.carried.after.values().flat_map(carried_by));
+            steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).chain(carried).collect()
         };
         let mut needed: Vec<_> = self.remaining.iter().flat_map(|steps| needs(steps)).collect();
         while let Some(at) = needed.pop() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use commands::storage;
-use model::{Fields, Object, Op, holds_marker, replace_ids};
+use model::{Fields, Object, Op, fits_scrubbed, holds_marker, replace_ids};
 use serde_json::Value;
 
 use super::{Matching, retain_references};
@@ -27,7 +27,7 @@ pub(crate) fn baseline(steps: &[Step]) -> Fields {
 impl Matching<'_> {
     /// Whether the object holds a logged value, as far as can be told and as far as a write could make it so.
     pub(super) fn holds(&self, object: &Object, path: &str, logged: &Value) -> bool {
-        let Some(field) = object.kind.field(path) else { return false };
+        let Some(field) = object.field(path) else { return false };
         let cannot_be_unset = logged.is_null() && storage::is_stuck(object.kind, path);
         if field.derived || cannot_be_unset {
             return true;
@@ -41,6 +41,9 @@ impl Matching<'_> {
         replace_ids(&mut wanted, &self.ids);
         if holds_marker(&wanted) {
             keep_held(field, &mut wanted, &held);
+            if !field.ty.holds_secrets() {
+                return fits_scrubbed(&wanted, &held);
+            }
         }
         field.same(&wanted, &held)
     }
@@ -70,13 +73,12 @@ impl Matching<'_> {
                 Op::Action => {}
                 Op::Create | Op::Update => {
                     // The controller then puts its own values in the fields that it owns.
-                    if step.change.returns_to_auto() {
-                        agreed.retain(|path, _| !object.kind.field(path).is_some_and(|field| field.auto_owned));
-                    }
+                    agreed.retain(|path, _| !step.change.hands_back(path));
                     let is_unknown = |path| start.is_none() && self.hides_secret(step, path);
                     agreed.extend(
                         after
                             .iter()
+                            .filter(|(path, _)| !step.change.hands_back(path))
                             .map(|(path, value)| (path.as_str(), !is_unknown(path) && self.holds(object, path, value))),
                     );
                 }
@@ -86,6 +88,13 @@ impl Matching<'_> {
             }
         }
         latest
+    }
+
+    /// In how many fields an object differs from where the thread ends.
+    pub(super) fn differences(&self, thread: &Thread, object: &Object) -> usize {
+        let end: Fields = thread.steps.iter().flat_map(|step| step.change.after.clone()).collect();
+        let unheld = end.iter().filter(|(path, value)| !self.holds(object, path, value));
+        unheld.count() + object.fields().keys().filter(|path| !end.contains_key(*path)).count()
     }
 
     /// How many steps the object does not need. Fields that only later steps set may hold anything.

@@ -4,14 +4,15 @@
 //! it is merged into its object's next step, or tried again at the end. Only one that never fits is a problem.
 
 mod composites;
+mod loss;
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
-use commands::{Error, Planner, Previews, Site, check_unmoved, show_zone_effects};
-use model::{Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
+use commands::{Error, Planner, Previews, Site, check_unmoved, namesakes, show_zone_effects};
+use model::{Change, Coverage, Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
 use crate::{
@@ -57,6 +58,8 @@ pub(crate) struct Rehearsal<'a> {
     waiting: BTreeMap<usize, (Step, Hold)>,
     /// The missing objects that a warning has named.
     reported: BTreeSet<usize>,
+    /// Whether nothing more will be made, so that a carried member must do without what it refers to.
+    is_last_round: bool,
     pub rehearsed: Vec<Rehearsed>,
     pub problems: Vec<Problem>,
     pub warnings: Vec<String>,
@@ -74,10 +77,10 @@ impl<'a> Rehearsal<'a> {
         site: &'a Site,
         matching: Matching<'a>,
     ) -> commands::Result<Self> {
-        let Matching { standings, remaining, problems, ids, .. } = matching;
+        let Matching { standings, remaining, problems, warnings, ids, .. } = matching;
         let awaits_create =
             remaining.iter().map(|steps| steps.iter().any(|step| step.change.op == Op::Create)).collect();
-        let (previews, waiting, reported, rehearsed, warnings, passed_over, missing_secrets) = Default::default();
+        let (previews, waiting, reported, rehearsed, passed_over, missing_secrets) = Default::default();
         let mut this = Self {
             story,
             calls,
@@ -89,6 +92,7 @@ impl<'a> Rehearsal<'a> {
             awaits_create,
             waiting,
             reported,
+            is_last_round: false,
             rehearsed,
             problems,
             warnings,
@@ -102,7 +106,7 @@ impl<'a> Rehearsal<'a> {
             let count = this.waiting.len();
             let steps = std::mem::take(&mut this.waiting).into_iter().map(|(at, (step, _))| (at, step));
             this.play(steps.collect()).await?;
-            if this.waiting.len() == count {
+            if this.waiting.len() == count && std::mem::replace(&mut this.is_last_round, true) {
                 break;
             }
         }
@@ -165,7 +169,7 @@ impl<'a> Rehearsal<'a> {
     /// Reports a missing object, once, or passes over the step that needs it.
     fn miss(&mut self, at: usize, step: &Step, needed: usize) {
         let (call, thread) = (&self.calls[step.call], &self.story.threads[needed]);
-        let is_optional = snapshot::is_optional(&call.record) && !call.is_at_home;
+        let is_optional = (snapshot::is_optional(&call.record) || self.is_optional(needed)) && !call.is_at_home;
         if is_optional && self.request.job != Job::Drift {
             let (subject, needed) = (self.story.threads[at].subject(), thread.subject());
             self.warnings.push(match subject == needed {
@@ -199,6 +203,10 @@ impl<'a> Rehearsal<'a> {
         }
     }
 
+    fn is_optional(&self, thread: usize) -> bool {
+        self.story.threads[thread].steps.iter().any(|step| snapshot::is_optional(&self.calls[step.call].record))
+    }
+
     /// Turns what still waits into problems. A step that only waits for another has none of its own.
     fn give_up(&mut self) {
         let waiting = std::mem::take(&mut self.waiting);
@@ -209,9 +217,32 @@ impl<'a> Rehearsal<'a> {
                     let message = format!("cannot {} {}: {message}", step.change.op, self.story.threads[*at].subject());
                     self.problems.push(self.calls[step.call].refusal(message));
                 }
+                Hold::Needs(needed) if self.waits_for(&waiting, *needed, *at) => {
+                    let (subject, other) = (self.story.threads[*at].subject(), self.story.threads[*needed].subject());
+                    let message = format!("{subject} and {other} each need the other first.");
+                    self.problems.push(self.calls[step.call].refusal(message));
+                }
                 _ => drop(self.passed_over.insert(step.call)),
             }
         }
+    }
+
+    fn waits_for(&self, waiting: &BTreeMap<usize, (Step, Hold)>, thread: usize, other: usize) -> bool {
+        let next = |thread: &usize| if let (_, Hold::Needs(next)) = waiting.get(thread)? { Some(*next) } else { None };
+        std::iter::successors(Some(thread), next).take(waiting.len()).any(|thread| thread == other)
+    }
+
+    /// The ids of the objects that the log shows beside a thread's, and that therefore do not clash with it.
+    fn beside(&self, at: usize, step: &Step) -> HashSet<String> {
+        let (thread, record) = (&self.story.threads[at], &self.calls[step.call].record);
+        let mentioned = record.refs.keys().filter_map(|id| self.story.thread_with(thread.kind, id));
+        let mut threads: Vec<_> = mentioned.collect();
+        // Release 0.1.0 did not mention them, but all that a snapshot holds stood together.
+        if record.tool == snapshot::TOOL && record.coverage() == Coverage::Partial {
+            threads
+                .extend((0..self.story.threads.len()).filter(|other| self.story.threads[*other].kind == thread.kind));
+        }
+        threads.into_iter().filter_map(|other| self.ids.get(&token(other)).cloned()).collect()
     }
 
     /// A thread's object as the overlay holds it now.
@@ -241,6 +272,7 @@ impl<'a> Rehearsal<'a> {
             return Ok(());
         }
         let object = self.object(at).await?;
+        planner.beside = self.beside(at, step);
         match (change.op, change.action, object) {
             _ if matches!(self.standings[at], Standing::Lost) => Err(Hold::Needs(at)),
             (Op::Action, Some(action), Some(object)) => Ok(planner.act(action, &object, change.after.clone()).await?),
@@ -249,7 +281,9 @@ impl<'a> Rehearsal<'a> {
             (_, _, Some(object)) => {
                 let values = self.values(at, step, Some(&object))?;
                 self.check_zone(kind, Some(&object), &values).await?;
-                planner.update_exactly(&object, values).await?;
+                let (change, lost) = self.whole(step, values, Some(&object))?;
+                planner.update_carrying(&object, change.after, change.carried.after).await?;
+                self.report_loss(at, step, &lost);
                 self.awaits_create[at] = false;
                 Ok(())
             }
@@ -280,12 +314,16 @@ impl<'a> Rehearsal<'a> {
             }
             values.insert(kind.spec().key.into(), thread.identity().key.as_str().into());
         }
-        if self.site.by_identity(&Object::planned(kind, "", &values).identity()).await?.is_some() {
+        let others = namesakes(self.site, &Object::planned(kind, "", &values)).await?;
+        if others.iter().any(|other| !planner.beside.contains(&other.id)) {
             return Err(Hold::Refused("another logged object has that name on the target.".into()));
         }
         self.check_zone(kind, None, &values).await?;
         self.check_layout(step).await;
-        let object = planner.create_exactly(kind, values).await?;
+        let (change, lost) = self.whole(step, values, None)?;
+        let restores = thread.ids.last().filter(|_| self.calls[step.call].is_at_home).cloned();
+        let object = planner.create_exactly(Change { restores, ..change }).await?;
+        self.report_loss(at, step, &lost);
         show_zone_effects(self.site, Op::Create, &object).await?;
         self.ids.insert(token(at), object.id.clone());
         (self.standings[at], self.awaits_create[at]) = (Standing::Found(object), false);
@@ -325,7 +363,10 @@ impl<'a> Rehearsal<'a> {
         let leaving = step.moves.iter().map(|(network, _)| *network).filter(is_coming);
         let mut needed = mentioned(kind, &values).filter(|one| !is_listed_only || is_coming(one)).chain(leaving);
         let is_spared = self.request.skip_missing || snapshot::is_optional(&self.calls[step.call].record);
-        if let Some(needed) = needed.find(is_absent).or_else(|| joining.filter(|_| !is_spared).find(is_absent)) {
+        if let Some(needed) = needed
+            .find(is_absent)
+            .or_else(|| joining.filter(|one| !is_spared && !self.is_optional(*one)).find(is_absent))
+        {
             return Err(Hold::Needs(needed));
         }
         if lacks_secret(&values) {
@@ -356,6 +397,9 @@ impl<'a> Rehearsal<'a> {
                 replace_ids(&mut held, &tokens);
                 keep_held(field, value, &held);
             }
+        }
+        if self.request.accept_loss {
+            return;
         }
         // A simulator is as strict about a PIN as a console is.
         let wants_digits = self.request.stub && values.contains_key("pin_code");

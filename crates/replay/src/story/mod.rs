@@ -14,15 +14,15 @@ use std::{
 use audit::Record;
 use commands::references;
 use model::{
-    Change, Fields, Identity, Kind, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder, printable,
-    replace_ids,
+    Change, Fields, Identity, Kind, Lifecycle, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder,
+    printable, replace_ids, texts_in,
 };
 use serde_json::Value;
 
 pub(crate) use zones::MEMBERS;
 
 use self::composites::{composite_of, is_shared};
-use crate::{Secrets, secrets::visit_slots, selection::Call};
+use crate::{Secrets, secrets::visit_slots, selection::Call, snapshot};
 
 /// Identities refer to others, as a policy's does to its zones, but never this deep.
 const DEEPEST_IDENTITY: usize = 4;
@@ -38,6 +38,11 @@ pub(crate) fn thread_of(token: &str) -> Option<usize> {
 /// The threads that these values refer to.
 pub(crate) fn mentioned(kind: Kind, values: &Fields) -> impl Iterator<Item = usize> + use<> {
     references(kind, [values]).into_iter().filter_map(|(_, id)| thread_of(&id))
+}
+
+/// The threads whose ids a carried member holds.
+pub(crate) fn carried_by(value: &Value) -> impl Iterator<Item = usize> {
+    texts_in(value).into_iter().filter_map(thread_of)
 }
 
 /// The threads in a list of references.
@@ -66,6 +71,9 @@ impl Step {
                 self.change.before.entry(path).or_insert(value);
             }
         }
+        // What is carried inside a list goes with that very list.
+        self.change.carried.after.retain(|path, _| !later.change.after.contains_key(path));
+        self.change.carried.after.extend(later.change.carried.after);
         self.change.after.extend(later.change.after);
         self.moves.extend(later.moves);
         self.merged.extend(later.merged.into_iter().chain([later.call]));
@@ -85,6 +93,8 @@ pub(crate) struct Thread {
     pub first_call: usize,
     /// Whether the log refers to it by an id that already led nowhere.
     pub is_dangling: bool,
+    /// Whether the log mentions it only as having stood beside another object, such as a namesake.
+    pub is_bystander: bool,
 }
 
 impl Thread {
@@ -189,6 +199,8 @@ impl Story {
         for values in [&mut change.before, &mut change.after] {
             self.tokenise(calls, call, kind, values, 0);
         }
+        self.tokenise_carried(calls, call, &mut change.carried.after);
+        self.add_bystanders(calls, call, &change);
         let logged = calls[call].record.refs.get(&change.id);
         let identity = match (change.op, logged) {
             (Op::Create, _) => {
@@ -202,7 +214,9 @@ impl Story {
         let known = self.by_id.get(&(kind, change.id.clone())).copied();
         let known = known.filter(|thread| change.op != Op::Create || !self.threads[*thread].is_doomed());
         let known = known.or_else(|| self.revised_address(calls, call, &change, &identity));
-        let thread = known.unwrap_or_else(|| self.living(call, &change.id, identity.clone(), change.op == Op::Create));
+        let thread =
+            known.unwrap_or_else(|| self.living(calls, call, &change.id, identity.clone(), change.op == Op::Create));
+        self.threads[thread].is_bystander = false;
         if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
             return thread;
         }
@@ -248,6 +262,35 @@ impl Story {
         }
     }
 
+    fn tokenise_carried(&mut self, calls: &[Call], call: usize, carried: &mut Fields) {
+        for value in carried.values_mut() {
+            let mut tokens = HashMap::new();
+            for id in texts_in(value) {
+                if let Some(identity) = calls[call].record.refs.get(id) {
+                    tokens.insert(id.to_owned(), token(self.referred(calls, call, identity.kind, id, 0)));
+                }
+            }
+            replace_ids(value, &tokens);
+        }
+    }
+
+    /// Gives a thread to each rival that stood beside the object, so that the one is never taken for the other.
+    fn add_bystanders(&mut self, calls: &[Call], call: usize, change: &Change) {
+        for (id, identity) in &calls[call].record.refs {
+            let is_rival = identity.kind == change.kind && change.kind.spec().lifecycle == Lifecycle::Managed;
+            let is_changed = || calls[call].record.changes.iter().any(|other| other.id == *id);
+            if is_rival && !holds_placeholder(id) && self.thread_with(change.kind, id).is_none() && !is_changed() {
+                let count = self.threads.len();
+                let thread = self.referred(calls, call, change.kind, id, 0);
+                self.threads[thread].is_bystander = thread >= count;
+            }
+        }
+    }
+
+    pub fn thread_with(&self, kind: Kind, id: &str) -> Option<usize> {
+        self.by_id.get(&(kind, id.to_owned())).copied()
+    }
+
     fn identity(&mut self, calls: &[Call], call: usize, logged: &Identity, depth: usize) -> Identity {
         let mut identity = logged.clone();
         if depth < DEEPEST_IDENTITY {
@@ -258,11 +301,14 @@ impl Story {
 
     fn referred(&mut self, calls: &[Call], call: usize, kind: Kind, id: &str, depth: usize) -> usize {
         let logged = calls[call].record.refs.get(id).filter(|identity| identity.kind == kind);
-        match (self.by_id.get(&(kind, id.to_owned())), logged) {
-            (Some(thread), _) => *thread,
+        match (self.thread_with(kind, id), logged) {
+            (Some(thread), _) => {
+                self.threads[thread].is_bystander = false;
+                thread
+            }
             (None, Some(logged)) => {
                 let identity = self.identity(calls, call, logged, depth);
-                self.living(call, id, identity, false)
+                self.living(calls, call, id, identity, false)
             }
             (None, None) => {
                 let thread = self.begin(call, Identity { kind, key: id.into(), builtin: None, within: Fields::new() });
@@ -274,13 +320,22 @@ impl Story {
     }
 
     /// The thread that has this identity now, or a new one.
-    fn living(&mut self, call: usize, id: &str, identity: Identity, is_create: bool) -> usize {
+    fn living(&mut self, calls: &[Call], call: usize, id: &str, identity: Identity, is_create: bool) -> usize {
+        let record = &calls[call].record;
+        let stands_beside = |thread: &Thread| {
+            let first = &calls[thread.first_call].record;
+            let is_in_same_snapshot = record.tool == snapshot::TOOL && first.session == record.session;
+            is_in_same_snapshot || thread.ids.iter().any(|other| other != id && record.refs.contains_key(other))
+        };
         let has_it = |thread: &&usize| {
             let thread = &self.threads[**thread];
             // Two real ids under one name are two objects, unless the second is being made or the name is a MAC.
             let can_be = is_create || is_placeholder(id) || thread.ids.is_empty() || thread.kind.is_keyed_by_mac();
             let known = thread.identity();
-            can_be && !thread.is_doomed() && (&known.key, &known.within) == (&identity.key, &identity.within)
+            can_be
+                && !stands_beside(thread)
+                && !thread.is_doomed()
+                && (&known.key, &known.within) == (&identity.key, &identity.within)
         };
         let namesakes = self.by_key.get(&(identity.kind, identity.key.clone()));
         let found = namesakes.and_then(|threads| threads.iter().rev().find(has_it)).copied();
@@ -293,7 +348,7 @@ impl Story {
         let (thread, kind) = (self.threads.len(), identity.kind);
         self.by_key.entry((kind, identity.key.clone())).or_default().push(thread);
         let (ids, identities, steps) = (Vec::new(), vec![identity], Vec::new());
-        self.threads.push(Thread { kind, ids, identities, steps, first_call, is_dangling: false });
+        self.threads.push(Thread { kind, ids, identities, steps, first_call, is_dangling: false, is_bystander: false });
         thread
     }
 
@@ -332,12 +387,28 @@ impl Story {
                 all
             });
             let names = identities.iter().rev().flat_map(|identity| {
-                let short = format!("{kind}/{}", identity.key);
+                let short = format!("{kind}/{}{}", identity.key, self.number_among_namesakes(thread, identity));
                 let long = format!("{short}/{slot}");
                 (all.len() == 1).then_some(short).into_iter().chain([long])
             });
             visit(&names.collect::<Vec<_>>(), secret);
         });
+    }
+
+    /// `#2` for the second of two objects that the log leaves under one name, and nothing for the first.
+    fn number_among_namesakes(&self, thread: usize, identity: &Identity) -> String {
+        let is_earlier = |other: &&usize| {
+            let namesake = &self.threads[**other];
+            **other < thread
+                && !namesake.is_doomed()
+                && !namesake.steps.is_empty()
+                && namesake.identity().key == identity.key
+        };
+        let namesakes = self.by_key.get(&(identity.kind, identity.key.clone())).into_iter().flatten();
+        match namesakes.filter(is_earlier).collect::<BTreeSet<_>>().len() {
+            0 => String::new(),
+            earlier => format!("#{}", earlier + 1),
+        }
     }
 
     /// Puts in the secrets that the person gave. They win over sealed ones.

@@ -177,7 +177,8 @@ impl GetClient {
         }
         let mut ids = Vec::new();
         if let Some(known) = &records.known {
-            let writable = Kind::Client.spec().fields.iter().filter(|field| field.writable && !field.required);
+            let writable = Kind::Client.fields().iter().filter(|field| field.writable && !field.required);
+            let writable = writable.filter(|field| field.common || field.read_if_set(known).is_some());
             shown["settings"] = with(view(writable, known), shown["settings"].take());
             ids.extend(known["_id"].as_str().map(str::to_owned));
         }

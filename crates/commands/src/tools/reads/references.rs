@@ -111,9 +111,8 @@ impl Needle {
 /// A removed reservation keeps its address, and a network without DHCP its range.
 fn is_in_force(object: &Object, path: &str) -> bool {
     match path {
-        "fixed_ip" => object.has("use_fixedip", true),
         "dhcpd_start" | "dhcpd_stop" => object.has("dhcpd_enabled", true),
-        _ => true,
+        _ => object.field(path).is_some_and(|field| field.is_in_force(object.raw())),
     }
 }
 
@@ -127,7 +126,7 @@ impl Hit {
         let kind = self.object.kind;
         kind.field(&self.path).filter(|field| field.writable && field.name != "mac")?;
         let name = match (kind, split_keyed(&self.path)) {
-            (Kind::Device, Some(("port_overrides", ..))) => "set_ports".into(),
+            (Kind::Device, Some(("port_overrides", _, member))) if is_set_by_set_ports(member) => "set_ports".into(),
             (Kind::Network, _) => "update_vlan".into(),
             (Kind::Setting, _) => "update_settings".into(),
             _ => format!("update_{kind}"),
@@ -209,6 +208,10 @@ impl FindReferences {
         }
         Ok(page.into())
     }
+}
+
+fn is_set_by_set_ports(member: &str) -> bool {
+    matches!(member, "name" | "portconf_id" | "native_networkconf_id" | "excluded_networkconf_ids")
 }
 
 fn kind_named(name: &str) -> Result<Kind> {
