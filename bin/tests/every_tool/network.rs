@@ -7,8 +7,25 @@ use super::example::{Example, example};
 const LAPTOP: &str = "02:00:00:01:00:02";
 const NEW_MAC: &str = "02:00:00:aa:00:01";
 
+/// Objects of the kinds of which the home has none of its own.
+fn unseeded() -> [serde_json::Value; 4] {
+    [
+        json!({"name": "Staff", "auth_servers": [{"ip": "10.0.10.5", "port": 1812, "x_secret": "planted-radius-secret"}]}),
+        json!({"name": "ada", "x_password": "planted-account-password", "vlan": 20}),
+        json!({"name": "Phones", "code": 150, "type": "ipaddress"}),
+        json!({"name": "Nightly", "cron_expr": "0 4 * * *", "upgrade_targets": [{"mac": "Office AP"}]}),
+    ]
+}
+
 pub fn reads() -> Vec<Example> {
+    let [radius, account, option, task] = unseeded();
     vec![
+        example!(unifi_describe {"kind": "wlan", "query": "schedule"}),
+        example!(unifi_list_traffic_rules {}).legacy(),
+        example!(unifi_get_radius_profile {"profile_id": "Staff"}).after("unifi_create_radius_profile", radius),
+        example!(unifi_get_radius_account {"account_id": "ada"}).after("unifi_create_radius_account", account),
+        example!(unifi_get_dhcp_option {"option_id": "Phones"}).after("unifi_create_dhcp_option", option),
+        example!(unifi_get_scheduled_task {"task_id": "Nightly"}).after("unifi_create_scheduled_task", task),
         example!(unifi_get_device {"device_id": "Core Switch"}),
         example!(unifi_get_client {"mac": LAPTOP}),
         example!(unifi_find_clients {"query": "laptop"}),
@@ -28,7 +45,7 @@ pub fn reads() -> Vec<Example> {
         example!(unifi_get_route {"route_id": "Workshop"}),
         example!(unifi_get_dns_record {"record_id": "nas.home.example"}),
         example!(unifi_get_dynamic_dns {"entry_id": "home.dyn.example"}),
-        example!(unifi_get_traffic_rule {"rule_id": "Tablet bedtime"}),
+        example!(unifi_get_traffic_rule {"rule_id": "Tablet bedtime"}).legacy(),
         example!(unifi_get_traffic_route {"route_id": "Streaming abroad"}),
         example!(unifi_get_ap_group {"group_id": "Indoors"}),
         example!(unifi_get_user_group {"group_id": "Throttled"}),
@@ -39,6 +56,7 @@ pub fn reads() -> Vec<Example> {
 }
 
 pub fn changes() -> Vec<Example> {
+    let [radius, account, option, task] = unseeded();
     let lab = json!({"name": "Lab", "vlan_id": 50, "subnet": "10.50.0.0/24"});
     let composites = [
         example!(unifi_create_iot_network {"name": "iot", "vlan_id": 40, "passphrase": "planted-passphrase"}),
@@ -119,9 +137,24 @@ pub fn changes() -> Vec<Example> {
         example!(unifi_create_traffic_rule {
             "description": "No games", "action": "BLOCK", "matching_target": "DOMAIN", "domains": [{"domain": "games.example"}],
             "target_devices": [{"type": "NETWORK", "network_id": "Visitors"}],
-        }),
-        example!(unifi_update_traffic_rule {"rule_id": "Tablet bedtime", "updates": {"enabled": false}}),
-        example!(unifi_delete_traffic_rule {"rule_id": "Tablet bedtime"}),
+        }).legacy(),
+        example!(unifi_update_traffic_rule {"rule_id": "Tablet bedtime", "updates": {"enabled": false}}).legacy(),
+        example!(unifi_delete_traffic_rule {"rule_id": "Tablet bedtime"}).legacy(),
+        Example::new("unifi_create_radius_profile", radius.clone()),
+        example!(unifi_update_radius_profile {"profile_id": "Staff", "updates": {"vlan_enabled": true}}).after("unifi_create_radius_profile", radius.clone()),
+        example!(unifi_delete_radius_profile {"profile_id": "Staff"}).after("unifi_create_radius_profile", radius),
+        Example::new("unifi_create_radius_account", account.clone()),
+        example!(unifi_update_radius_account {"account_id": "ada", "updates": {"x_password": "planted-other"}}).after("unifi_create_radius_account", account.clone()),
+        example!(unifi_delete_radius_account {"account_id": "ada"}).after("unifi_create_radius_account", account),
+        Example::new("unifi_create_dhcp_option", option.clone()),
+        example!(unifi_update_dhcp_option {"option_id": "Phones", "updates": {"code": 160}}).after("unifi_create_dhcp_option", option.clone()),
+        example!(unifi_delete_dhcp_option {"option_id": "Phones"}).after("unifi_create_dhcp_option", option),
+        Example::new("unifi_create_scheduled_task", task.clone()),
+        example!(unifi_update_scheduled_task {"task_id": "Nightly", "updates": {"cron_expr": "0 5 * * *"}}).after("unifi_create_scheduled_task", task.clone()),
+        example!(unifi_delete_scheduled_task {"task_id": "Nightly"}).after("unifi_create_scheduled_task", task),
+        example!(unifi_update_device {"device_id": "Core Switch", "updates": {
+            "jumboframe_enabled": true, "port_overrides": [{"port_idx": 5, "speed": 100}], "port_overrides[6].isolation": true,
+        }}),
         example!(unifi_create_traffic_route {
             "description": "Laptop abroad", "network_id": "Travel Tunnel", "matching_target": "INTERNET",
             "target_devices": [{"type": "CLIENT", "client_mac": LAPTOP}],

@@ -184,6 +184,7 @@ impl<'a> Executor<'a> {
     async fn send(&mut self, step: &Step) -> Result<Option<Sent>, String> {
         let change = &step.change;
         let base = self.current(step).await?;
+        let namesakes = self.namesakes(change).await.map_err(|error| error.to_string())?;
         let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.surely_has(path, value));
         let is_up_to_date = !self.unconfirmed.contains(&change.id);
         if change.op == Op::Update && is_up_to_date && base.as_deref().is_some_and(is_already_so) {
