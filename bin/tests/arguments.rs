@@ -57,7 +57,7 @@ fn a_bad_call_gets_a_clear_error_and_a_record_without_values_that_may_be_secret(
         ("unifi_rename_device", json!({"device_id": "Gateway", "name": "a\u{1b}[2Jb"}), "one line"),
         ("unifi_rename_device", json!({"device_id": "Gateway", "name": "x".repeat(129)}), "at most 128"),
         ("unifi_rename_device", json!({"device_id": "Gateway", "name": "x".repeat(2 << 20)}), "over 1 MiB"),
-        ("unifi_create_vlan", json!({"name": "X", "vlan_id": 5000, "subnet": "10.50.0.0/24"}), "at most 4018"),
+        ("unifi_create_vlan", json!({"name": "X", "vlan_id": 5000, "subnet": "10.50.0.0/24"}), "at most 4009"),
         ("unifi_batch", json!({"commands": vec![json!({"tool": "block_client"}); 201]}), "1 to 200 commands"),
     ];
     for (tool, arguments, expected) in cases {

@@ -24,3 +24,4 @@ mod setup;
 mod stdio;
 pub mod support;
 mod undo;
+mod whole;

@@ -109,7 +109,7 @@ fn clashes_and_missing_references_fail_before_anything_is_sent() {
         ("block_client", json!({"mac": "02:00:00:aa:bb:cc"}), "no client"),
         (
             "create_port_forward",
-            json!({"name": "X", "fwd": "10.0.10.9", "fwd_port": 80, "dst_port": "32000-33000"}),
+            json!({"name": "X", "fwd": "10.0.10.9", "fwd_port": "32000-33000", "dst_port": "32000-33000"}),
             "already forwarded",
         ),
         ("rename_device", json!({"device_id": "02:00:00:00:00:0a", "name": "X"}), "not adopted"),
@@ -163,14 +163,19 @@ fn a_rule_never_widens_by_accident() {
             "not both",
         ),
         (&on_zones, "update_firewall_policy", update(json!({"source": {"network_ids": []}})), "match everything"),
-        (&on_zones, "update_firewall_policy", update(json!({"source.matching_target": "IP"})), "needs `source.ips`"),
+        (
+            &on_zones,
+            "update_firewall_policy",
+            update(json!({"source.matching_target": "IP"})),
+            "needs `source.ip_group_id`",
+        ),
         (
             &on_zones,
             "create_port_forward",
             json!({"name": "X", "fwd": "10.0.10.9", "fwd_port": 1, "dst_port": 1, "src": ""}),
             "match everything",
         ),
-        (&on_zones, "create_traffic_rule", traffic, "`domains` would be ignored"),
+        (&on_legacy, "create_traffic_rule", traffic, "`domains` would be ignored"),
         (&on_legacy, "create_firewall_rule", rule("src_address", "".into()), "match everything"),
         (&on_legacy, "create_firewall_rule", rule("dst_firewallgroup_ids", "[]".into()), "match everything"),
         (&on_legacy, "list_firewall_policies", json!({}), "uses legacy firewall rules"),
@@ -224,7 +229,7 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
             "undo will not be able",
         ),
         ("set_ports", json!({"device_id": "Core Switch", "ports": [{"port_idx": 2, "poe_mode": "off"}]}), "is in use"),
-        ("delete_wlan", json!({"wlan_id": "Home"}), "Undo would not restore these fields of WLAN 'Home': wep_idx"),
+        ("delete_wlan", json!({"wlan_id": "Home"}), "The log keeps no secrets"),
         ("delete_vlan", json!({"network_id": "Servers"}), "still refers to network 'Servers'"),
     ];
     for (tool, arguments, expected) in cases {
@@ -247,7 +252,8 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
 
 #[test]
 fn another_admins_edit_survives_and_a_changed_plan_is_refused() {
-    let console = console();
+    let console =
+        console_with(Options { firewall: Firewall::Legacy, keeps_unknown_members: true, ..Options::default() });
     let client = Home::new(&console).serve();
     let mut arguments = json!({"rule_id": "Tablet bedtime", "updates": {"description": "Bedtime"}});
     arguments["plan"] = client.preview("unifi_update_traffic_rule", arguments.clone())["plan"].take();
@@ -330,7 +336,10 @@ fn a_policy_is_shadowed_only_by_one_that_takes_all_its_addresses_and_ports() {
     narrow["protocol"] = "tcp".into();
     let is_shadowed = || client.preview("unifi_create_firewall_policy", narrow.clone())["warnings"] != json!([]);
     assert!(is_shadowed());
-    client.apply("unifi_update_firewall_policy", json!({"policy_id": "Wide", "updates": {"match_ip_sec": true}}));
+    client.apply(
+        "unifi_update_firewall_policy",
+        json!({"policy_id": "Wide", "updates": {"match_ip_sec_type": "MATCH_IP_SEC"}}),
+    );
     assert!(!is_shadowed());
 }
 

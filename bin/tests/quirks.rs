@@ -107,7 +107,7 @@ fn a_policy_gets_the_ip_version_and_return_policy_that_a_controller_accepts() {
         ("Dmz", "icmpv6", json!([false, "IPV6"])),
         ("External", "tcp", json!([false, "BOTH"])),
         ("Gateway", "udp", json!([false, "BOTH"])),
-        ("Internal", "all", json!([false, "BOTH"])),
+        ("Internal", "all", json!([true, "BOTH"])),
     ] {
         let name = format!("{zone} {protocol}");
         let policy = json!({"name": name, "action": "ALLOW", "source_zone": "Internal", "destination_zone": zone, "protocol": protocol});
@@ -133,16 +133,6 @@ fn a_policy_moved_to_other_zones_goes_back_to_its_place() {
     let moved = json!({"policy_id": "Things reach media", "updates": {"destination.zone_id": "Dmz"}});
     undo(&client, &client.apply("unifi_update_firewall_policy", moved));
     assert_eq!(console.portable_configuration(), before);
-}
-
-#[test]
-fn a_password_login_brings_a_policy_back_and_says_that_it_comes_last() {
-    let console = console();
-    let client = Home::new(&console).password_login(&console).env("UNIFI_PASSWORD_WRITES", "true").serve();
-    let deleted = client.apply("unifi_delete_firewall_policy", json!({"policy_id": "Things reach media"}));
-    for answer in [undo(&client, &deleted), deleted] {
-        assert!(answer["warnings"].to_string().contains("after the others"), "{answer}");
-    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ const WORK: &str = "99240ae8";
 const PREVIEWS: &str = "31c64fb8";
 const PASSPHRASE_CHANGE: &str = "569b21cc";
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("bin/tests/fixtures/0.1.0").join(name)).unwrap()
 }
 

@@ -213,9 +213,10 @@ fn json_lines(plans: &[Plan], problems: &[&Problem], skipped: &BTreeMap<Skip, us
     for plan in plans {
         let (controller, site) = (&plan.destination.controller, &plan.destination.site);
         lines.extend(plan.commands.iter().map(|command| {
+            let changes: Vec<_> = command.changes.iter().map(Change::without_carried).collect();
             let mut line = json!({
                 "type": "command", "controller": controller, "site": site, "line": command.place.to_string(),
-                "dry_run": !command.applies, "changes": command.changes, "warnings": command.warnings,
+                "dry_run": !command.applies, "changes": changes, "warnings": command.warnings,
             });
             let mut scrubber = Scrubber::default();
             scrubber.learn(&line);

@@ -227,7 +227,8 @@ fn a_snapshot_restores_cameras_and_people_but_opens_no_door() {
         let snapshot = from.replay(&["snapshot"]).exits(0).stdout;
         assert!(!snapshot.contains("simulated"), "{snapshot}");
         to.write("snapshot.jsonl", snapshot);
-        to.replay(&["snapshot.jsonl", "--controller", "default", "--apply", "--yes"]).exits(0);
+        to.replay(&["snapshot.jsonl", "--controller", "default"]).exits(1).says("would lack `pin_code`");
+        to.replay(&["snapshot.jsonl", "--controller", "default", "--accept-loss", "--yes"]).exits(0);
         assert_alike(&source, &target, &[DEVICES, &["users"]].concat());
         assert_eq!(target.object("visitors", "Plumber").unwrap()["visitor_company"], "Example Pipes");
         assert!(target.writes().iter().all(|write| !write.path.contains("/doors/")));

@@ -109,8 +109,9 @@ fn undoing_a_delete_brings_back_neither_a_pin_nor_a_cancelled_visit() {
     let client = with_key(&console).serve();
     assert_eq!(column(&client.data("access_list_visitors", json!({})), "status"), json!(["CANCELLED"]));
     let deleted = client.apply("access_delete_visitor", json!({"visitor_id": "Plumber Four"}));
-    assert_holds(&deleted["warnings"], "visitor 'Plumber Four': pin_code.");
+    assert_holds(&deleted["warnings"], "`pin_code` of visitor 'Plumber Four'.");
     assert_eq!(console.objects("visitors").len(), 0);
-    client.apply("unifi_undo", undoing(&deleted));
+    assert_holds(client.error("unifi_undo", undoing(&deleted)), "without `pin_code`");
+    client.apply("unifi_undo", json!({"audit_id": deleted["audit_id"], "accept_loss": true}));
     assert_eq!(console.objects("visitors")[0]["resources"], json!([]));
 }

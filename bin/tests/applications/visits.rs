@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use simulator::{Effect, Fault, Simulator};
 
-use super::{assert_holds, column, undoing, with_key};
+use super::{assert_holds, column, with_key};
 use crate::support::{confirmed, console};
 
 fn id(console: &Simulator, collection: &str, name: &str) -> Value {
@@ -45,7 +45,7 @@ fn doors_are_read_back_listed_and_restored_as_doors() {
     let resources = || console.object("visitors", "Courier").unwrap()["resources"].clone();
     let before = resources();
     let deleted = client.apply("access_delete_visitor", json!({"visitor_id": "Courier Five"}));
-    client.apply("unifi_undo", undoing(&deleted));
+    client.apply("unifi_undo", json!({"audit_id": deleted["audit_id"], "accept_loss": true}));
     assert_eq!(resources(), before);
 }
 
@@ -84,8 +84,8 @@ fn undoing_a_delete_keeps_a_recurring_visit_to_its_hours() {
     assert_eq!(column(&client.data("access_list_visitors", json!({})), "week_schedule"), json!([tuesday_mornings()]));
 
     let deleted = client.apply("access_delete_visitor", json!({"visitor_id": "Plumber Four"}));
-    assert_holds(&deleted["warnings"], "visitor 'Plumber Four': pin_code.");
-    client.apply("unifi_undo", undoing(&deleted));
+    assert_holds(&deleted["warnings"], "`pin_code` of visitor 'Plumber Four'.");
+    client.apply("unifi_undo", json!({"audit_id": deleted["audit_id"], "accept_loss": true}));
     assert_eq!(console.objects("visitors")[0]["week_schedule"], tuesday_mornings());
 }
 
@@ -98,7 +98,7 @@ fn a_snapshot_keeps_a_recurring_visit_to_its_hours() {
     let drift = ["drift", "snapshot.jsonl", "--controller", "default"];
     let restore_sends_the_hours = || {
         target.clear_requests();
-        to.replay(&["snapshot.jsonl", "--controller", "default", "--apply", "--force", "--yes"]).exits(0);
+        to.replay(&["snapshot.jsonl", "--controller", "default", "--force", "--accept-loss", "--yes"]).exits(0);
         assert_eq!(target.writes()[0].body["week_schedule"], tuesday_mornings());
         to.replay(&drift).exits(0);
     };

@@ -138,7 +138,8 @@ fn every_write_previews_applies_as_previewed_and_undoes() {
         assert_eq!(portable_changes(done), portable_changes(&previewed));
         assert_ne!(stage.console.writes(), []);
 
-        let undo = confirmed(json!({"audit_id": applied["audit_id"]}));
+        let accept_loss = preview["warnings"].to_string().contains("Undo would not restore");
+        let undo = confirmed(json!({"audit_id": applied["audit_id"], "accept_loss": accept_loss}));
         if Tool::named(&example.tool).unwrap().effect == Effect::Action {
             assert!(preview["warnings"].to_string().contains("cannot be undone"), "{preview}");
             assert!(stage.client.error("unifi_undo", undo).contains("cannot be undone"));

@@ -21,6 +21,7 @@ pub fn reads() -> Vec<Example> {
     let [radius, account, option, task] = unseeded();
     vec![
         example!(unifi_describe {"kind": "wlan", "query": "schedule"}),
+        example!(unifi_get_content_filter {"filter_id": "Family Filter"}),
         example!(unifi_list_traffic_rules {}).legacy(),
         example!(unifi_get_radius_profile {"profile_id": "Staff"}).after("unifi_create_radius_profile", radius),
         example!(unifi_get_radius_account {"account_id": "ada"}).after("unifi_create_radius_account", account),

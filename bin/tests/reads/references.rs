@@ -60,6 +60,8 @@ fn the_hits_make_one_batch_that_moves_a_server() {
 #[test]
 fn a_mac_a_host_name_and_an_object_are_found() {
     let rig = Rig::new();
+    let target = json!([{"type": "CLIENT", "client_mac": "02:00:00:01:00:07"}]);
+    rig.console.insert("trafficrules", json!({"description": "Bedtime", "target_devices": target}));
     assert_eq!(
         hits(&rig, "02-00-00-01-00-07", "kind field tool"),
         json!([["traffic_rule", "target_devices", "unifi_update_traffic_rule"], ["client", "mac", null]])

@@ -250,8 +250,11 @@ impl<'a> Planner<'a> {
 
     fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
         let kind = object.kind;
+        let change = Change { after: values.clone(), ..object.change(Op::Update) };
         values.retain(|path, value| {
-            let (held, is_stuck) = (object.get(path), storage::is_stuck(kind, path));
+            // Under `auto` the controller resets it by itself.
+            let is_reset = change.hands_back(path) || rules::is_controllers_choice(object, path);
+            let (held, is_stuck) = (object.get(path), storage::is_stuck(kind, path) && !is_reset);
             if is_stuck && value.is_null() {
                 let held = show(&kind.hidden(path, held));
                 self.warn(format!("`{path}` stays {held}: the controller has no way to unset it."));
@@ -272,7 +275,7 @@ impl<'a> Planner<'a> {
     }
 
     pub async fn delete(&mut self, object: &Arc<Object>) -> Result<()> {
-        let carried = Carried { before: object.carried(), after: Fields::new() };
+        let carried = Carried { before: object.carried_or_lost(), after: Fields::new() };
         let change = Change { before: object.fields(), carried, ..object.change(Op::Delete) };
         if !object.kind.can_be_created() || object.builtin().is_some() || object.raw()["attr_no_delete"] == true {
             refuse!("{} is built in, and cannot be deleted.", change.subject());
@@ -331,7 +334,10 @@ impl<'a> Planner<'a> {
 
     /// Notes the identity that an object first had in this plan, and those of the objects that stand beside it.
     async fn note_with_rivals(&mut self, object: &Arc<Object>) -> Result<()> {
-        for one in [object.clone()].into_iter().chain(rules::rivals(self.site, object).await?) {
+        let mut rivals = rules::rivals(self.site, object).await?;
+        // A call that is transcribed was made elsewhere, so a namesake here may be the very object.
+        rivals.retain(|rival| !self.transcribes || rival.identity() != object.identity());
+        for one in [object.clone()].into_iter().chain(rivals) {
             let mentioned = self.note(&one).await?;
             self.note_references(mentioned).await?;
         }
@@ -358,7 +364,7 @@ impl<'a> Planner<'a> {
         if self.plan.refs.contains_key(&object.id) {
             return Ok(Vec::new());
         }
-        let identity = rules::identify(self.site, object).await?;
+        let identity = if self.transcribes { object.identity() } else { rules::identify(self.site, object).await? };
         let mentioned = references(object.kind, [&identity.within]);
         self.plan.refs.insert(object.id.clone(), identity);
         Ok(mentioned)

@@ -210,6 +210,7 @@ tools! {
         Get => crud(Verb::Get, &[]).chain([
             on(Kind::Network, "get_network", "Show one LAN, VLAN, WAN or VPN with its DHCP, DNS, isolation and IPv6 settings."),
             on(Kind::Setting, "get_settings", "Show one section of the site's settings: threat management, honeypots, guest portal, Teleport, UPnP, mDNS, NTP, SNMP, LEDs, syslog and more."),
+            on(Kind::ContentFilter, "get_content_filter", "Show one content filter with all its fields."),
             on(Kind::Camera, "get_camera", "Show one camera with its settings, zones and what it supports."),
         ]),
         ListDevices => [network("list_devices", "List the gateways, switches and access points. state 1 is connected, 0 offline, 2 awaiting adoption.").core()],

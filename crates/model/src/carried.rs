@@ -85,13 +85,14 @@ impl Object {
                 self.collect_unknown(&path, &pattern, element, &mut found);
             }
         }
-
-        // A secret that reads do not show can only be noted, so that its loss is not silent.
-        let unreadable = self.modelled().filter(|field| field.hashed && field.writable);
-        for field in unreadable.filter(|field| !field.read(self.raw()).is_null()) {
-            found.insert(field.name.into(), SCRUBBED.into());
-        }
         found
+    }
+
+    /// The same for a record of the whole object. A secret that reads do not show is noted, so that its loss is not silent.
+    pub fn carried_or_lost(&self) -> Fields {
+        let unreadable = self.modelled().filter(|field| field.hashed && field.writable);
+        let lost = unreadable.filter(|field| !field.read(self.raw()).is_null());
+        self.carried().into_iter().chain(lost.map(|field| (field.name.into(), SCRUBBED.into()))).collect()
     }
 
     /// `path` leads to `object`, as in `radio_table[na].`, and `pattern` is the same without the key.

@@ -21,6 +21,8 @@ pub enum Form {
     /// An IP protocol's number. Its names come with the field.
     Protocol,
     Host,
+    /// An mDNS service type.
+    Service,
     Hex,
     Colour,
     Clock,
@@ -56,6 +58,11 @@ impl Form {
             Self::Source => address_range(text.trim_prefix('!')).is_some(),
             Self::Protocol => return Some(text.parse::<u8>().ok()?.to_string()),
             Self::Host => is_host(text),
+            Self::Service => {
+                let name =
+                    ["._tcp", "._udp"].iter().find_map(|end| text.trim_suffix(".local").strip_circumfix('_', end))?;
+                is_host(&name.replace('_', "-"))
+            }
             Self::Hex => is_hex(text),
             Self::Colour => text.strip_prefix('#').is_some_and(|hex| is_hex(hex) && matches!(hex.len(), 3 | 6)),
             Self::Clock => {
@@ -83,6 +90,7 @@ impl Form {
             Self::Source => "an IP address, a subnet or a range, with ! in front for all but that",
             Self::Protocol => "a protocol's number from 0 to 255",
             Self::Host => "a host name or domain",
+            Self::Service => "a service type such as _printer._tcp",
             Self::Hex => "hexadecimal digits",
             Self::Colour => "a colour such as #0559C9",
             Self::Clock => "a time of day such as 07:30",

@@ -203,7 +203,7 @@ async fn describe(site: &Site, object: &Arc<Object>) -> commands::Result<Option<
         after.shift_remove(kind.spec().key);
     }
     let op = if is_created { Op::Create } else { Op::Update };
-    let carried = Carried { before: Fields::new(), after: object.carried() };
+    let carried = Carried { before: Fields::new(), after: object.carried_or_lost() };
     let change = Change { after, carried, result: Some(StepResult::Applied), ..object.change(op) };
 
     let mut refs = Identities::new();

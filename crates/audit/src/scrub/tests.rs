@@ -154,13 +154,17 @@ fn json_in_too_many_layers_of_strings_is_hidden_whole() {
 
 #[test]
 fn the_names_that_are_scrubbed_are_exactly_the_fields_that_are_secret() {
+    use model::Kind;
+
+    use super::names::{is_key_list, is_secret_name};
+
     fn check(kind: Kind, fields: &[model::Field]) {
         for field in fields {
             let is_host = kind == Kind::Setting && field.name == "server";
             match field.ty {
                 model::Ty::Bool => {}
                 _ if !field.ty.members().is_empty() => {
-                    let hides_all = is_secret_name(field.name) && !names::is_key_list(field.name);
+                    let hides_all = is_secret_name(field.name) && !is_key_list(field.name);
                     assert!(!hides_all, "{kind} {}", field.name);
                     check(kind, field.ty.members());
                 }

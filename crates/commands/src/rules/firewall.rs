@@ -349,10 +349,8 @@ pub(super) fn check_forward(edit: &Edit) -> Result<()> {
     if [&outside, &inside].iter().any(|ports| ports.split(',').count() > MOST_PORTS) {
         refuse!("a forward takes {MOST_PORTS} ports or ranges at most. Make two.");
     }
-    if outside.contains([',', '-']) != inside.contains([',', '-']) {
-        refuse!(
-            "several ports cannot be forwarded to one, nor one to several. Give `fwd_port` the same as `dst_port`."
-        );
+    if outside.contains([',', '-']) && !inside.contains([',', '-']) {
+        refuse!("several ports cannot be forwarded to one. Give `fwd_port` the same as `dst_port`.");
     }
     Ok(())
 }

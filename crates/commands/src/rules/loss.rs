@@ -66,7 +66,7 @@ pub(crate) fn advise_on_loss(planner: &mut Planner<'_>, object: &Object) {
         planner.warn("This cannot be undone: a WLAN can be created only with an AP group, and this one has none.");
     }
     let unreadable: Vec<_> =
-        object.carried().into_iter().filter(|(_, value)| holds_marker(value)).map(|(path, _)| path).collect();
+        object.carried_or_lost().into_iter().filter(|(_, value)| holds_marker(value)).map(|(path, _)| path).collect();
     if !unreadable.is_empty() {
         planner.warn(format!("Undo would not restore {} of {}.", listed(&unreadable), object.subject()));
     }

@@ -4,7 +4,7 @@ use std::{net::Ipv4Addr, sync::Arc};
 
 use ipnet::Ipv4Net;
 use model::{Kind, Object, plural};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Draft, Edit, reserved_address, zones};
 use crate::{Planner, Result, Site, error::refuse};
@@ -78,9 +78,27 @@ pub(super) fn complete(draft: &mut Draft) -> Result<()> {
 
 pub(super) fn check_fit(edit: &Edit) -> Result<()> {
     let network = edit.after;
+    for (switch, on, needed) in [
+        ("dhcpguard_enabled", json!(true), "dhcpd_ip_1"),
+        ("dhcpd_ntp_enabled", json!(true), "dhcpd_ntp_1"),
+        ("dhcpd_boot_enabled", json!(true), "dhcpd_boot_filename"),
+        ("wan_type", json!("pppoe"), "wan_username"),
+    ] {
+        if edit.touches(&[switch, needed]) && network.has(switch, on.clone()) && !edit.is_set(needed) {
+            refuse!("`{switch}` {} needs `{needed}`. Give it.", model::show(&on));
+        }
+    }
+    let modes = ["dhcpd_enabled", "dhcp_relay_enabled"];
+    if edit.touches(&modes) && modes.iter().all(|mode| network.has(mode, true)) {
+        refuse!("a network cannot both serve and relay DHCP. Set `dhcpd_enabled` to false.");
+    }
+
     if let Some(before) = edit.before.filter(|before| !is_local(before) || !is_local(network)) {
         if edit.touches(&["purpose"]) {
             refuse!("{} cannot change between a LAN, a WAN and a VPN. Make a new network.", before.subject());
+        }
+        if edit.touches(&["vlan"]) {
+            refuse!("{} is a WAN or VPN, which has no `vlan`. A WAN's tag is `wan_vlan`.", before.subject());
         }
         return Ok(());
     }
@@ -165,13 +183,18 @@ async fn warn_of_stranded_reservations(planner: &mut Planner<'_>, edit: &Edit<'_
 
 fn check_dhcp_range(edit: &Edit) -> Result<()> {
     let network = edit.after;
-    let Some(subnet) = subnet(network).filter(|_| edit.touches(&["ip_subnet", "dhcpd_enabled", RANGE[0], RANGE[1]]))
-    else {
+    let Some(subnet) = subnet(network).filter(|_| {
+        edit.touches(&["ip_subnet", "dhcpd_enabled", "dhcpd_gateway", "dhcpd_gateway_enabled", RANGE[0], RANGE[1]])
+    }) else {
         return Ok(());
     };
     let is_host = |address: Ipv4Addr| subnet.network() < address && address < subnet.broadcast();
     if !is_host(subnet.addr()) {
         refuse!("{} cannot be a gateway's address. Give the subnet as {}.", subnet.addr(), subnet.trunc());
+    }
+    let gateway = parse(&network.get("dhcpd_gateway")).filter(|_| network.has("dhcpd_gateway_enabled", true));
+    if let Some(gateway) = gateway.filter(|gateway| !is_host(*gateway)) {
+        refuse!("`dhcpd_gateway` {gateway} lies outside {}. Give one inside it.", subnet.trunc());
     }
     match RANGE.map(|path| parse::<Ipv4Addr>(&network.get(path))) {
         _ if !network.has("dhcpd_enabled", true) => Ok(()),

@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use super::{Draft, Edit, is_local};
 use crate::{Planner, Result, Site, error::refuse, tools::wlans::KEYS};
 
+const BAD_PASSPHRASE: &str = "a passphrase has 8 to 63 printable ASCII characters. Give another.";
+
 pub(super) async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
     // WPA3 is not a mode to the controller, but two switches on top of WPA2.
     if let Some(mode) = draft.given("wpa_mode").cloned() {
@@ -78,7 +80,7 @@ pub(super) fn check(edit: &Edit) -> Result<()> {
     }
     let held = edit.before.map_or_default(keys);
     if !keys(wlan).iter().all(|key| is_passphrase(key) || held.contains(key)) {
-        refuse!("a passphrase has 8 to 63 printable ASCII characters. Give another.");
+        refuse!("{BAD_PASSPHRASE}");
     }
     let has_private_keys = wlan.has("private_preshared_keys_enabled", true) && edit.is_set(KEYS);
     let is_wpa2_personal = wlan.has("security", "wpapsk") && !wlan.has("wpa3_support", true);
@@ -122,6 +124,10 @@ pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resul
     }
     if edit.touches(&["ap_group_ids"]) && !edit.is_set("ap_group_ids") {
         refuse!("a WLAN needs at least one AP group. Give `ap_group_ids`.");
+    }
+    // No controller has held one this short, so it comes from a secrets file.
+    if edit.touches(&["x_passphrase", KEYS]) && keys(wlan).iter().any(|key| key.len() < 8) {
+        refuse!("{BAD_PASSPHRASE}");
     }
     // An undo that accepts the loss of a passphrase must not send a WLAN that has none.
     if edit.before.is_none() && wlan.has("security", "wpapsk") && keys(wlan).is_empty() && !edit.is_set("sae_psk") {

@@ -63,6 +63,8 @@ impl Updates {
 
     fn add(&mut self, path: String, field: &Field, given: &Value) -> Result<()> {
         let value = match checked(&path, field, given) {
+            // An element is written whole, so a member is cleared by leaving it out.
+            _ if *given == "" && split_keyed(&path).is_some() => Value::Null,
             Ok(value) => value,
             // Only a value of the right sort is kept for later, since any other may be a misplaced secret.
             Err(error) if field.ty.read(given) == *given && !field.ty.holds_secrets() && !is_slip(given) => {

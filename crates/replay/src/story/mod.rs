@@ -200,7 +200,6 @@ impl Story {
             self.tokenise(calls, call, kind, values, 0);
         }
         self.tokenise_carried(calls, call, &mut change.carried.after);
-        self.add_bystanders(calls, call, &change);
         let logged = calls[call].record.refs.get(&change.id);
         let identity = match (change.op, logged) {
             (Op::Create, _) => {
@@ -217,6 +216,7 @@ impl Story {
         let thread =
             known.unwrap_or_else(|| self.living(calls, call, &change.id, identity.clone(), change.op == Op::Create));
         self.threads[thread].is_bystander = false;
+        self.add_bystanders(calls, call, &change);
         if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
             return thread;
         }
