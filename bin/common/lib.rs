@@ -1,5 +1,6 @@
 //! The wiring that `unifi-mcp` and `unifi-replay` share.
 
+pub mod simulated;
 pub mod terminal;
 
 use std::{io, num::NonZero, process::ExitCode};

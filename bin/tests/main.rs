@@ -21,6 +21,7 @@ mod robustness;
 mod rollback;
 mod scopes;
 mod setup;
+mod site_copies;
 mod stdio;
 pub mod support;
 mod undo;

@@ -6,6 +6,7 @@ mod doctor;
 mod init;
 mod serve;
 mod simulate;
+mod site_copy;
 mod tools;
 
 use std::{io::Write, net::SocketAddr, process::ExitCode};

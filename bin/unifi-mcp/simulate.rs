@@ -10,6 +10,8 @@ use clap::{ValueEnum, builder::RangedU64ValueParser};
 use engine::Settings;
 use simulator::{Contents, Firewall, Options, Platform, Simulator};
 
+use crate::site_copy::SiteCopy;
+
 const LARGEST_SITE_MIB: u64 = 64;
 
 /// Run a simulated console on loopback until interrupted, and print the settings that reach it
@@ -23,7 +25,7 @@ pub struct SimulateArgs {
     #[arg(long, default_value = "home")]
     contents: Start,
 
-    /// Serve a copy of a site: one JSON object from each collection's name to its rows, of up to 64 MiB
+    /// Serve a copy of a site: a snapshot, or one JSON object from each collection's name to its rows, of up to 64 MiB
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["contents", "devices", "clients", "legacy_firewall", "uuid_ids", "short_rule_indexes"])]
     from: Option<PathBuf>,
@@ -100,12 +102,21 @@ fn count(min: u64, max: u64) -> RangedU64ValueParser<usize> {
 }
 
 impl SimulateArgs {
-    fn options(&self) -> Result<Options> {
-        let site = match &self.from {
-            Some(path) => copy_of_site(path).with_context(|| format!("cannot simulate {}", path.display()))?,
-            None => self.stock_site(),
-        };
-        Ok(Options {
+    /// Also says whether the site's secrets are stand-ins.
+    fn start(&self) -> Result<(Simulator, bool)> {
+        let start = |site| Simulator::start(self.options(site)).context("cannot start the simulator");
+        let Some(path) = &self.from else { return Ok((start(self.stock_site())?, false)) };
+
+        let (site, copy) = copy_of_site(path).with_context(|| format!("cannot simulate {}", path.display()))?;
+        let simulator = start(site)?;
+        if let Some(copy) = &copy {
+            copy.add_applications(&simulator);
+        }
+        Ok((simulator, copy.is_some()))
+    }
+
+    fn options(&self, site: Options) -> Options {
+        Options {
             platform: if self.standalone { Platform::Standalone } else { Platform::UnifiOs },
             sites: self.sites,
             keeps_unknown_members: self.keep_unknown_members,
@@ -116,7 +127,7 @@ impl SimulateArgs {
             port: self.port,
             record_requests: false,
             ..site
-        })
+        }
     }
 
     fn stock_site(&self) -> Options {
@@ -136,7 +147,8 @@ impl SimulateArgs {
     }
 }
 
-fn copy_of_site(path: &Path) -> Result<Options> {
+/// The site that a file holds, and the snapshot if it is one.
+fn copy_of_site(path: &Path) -> Result<(Options, Option<SiteCopy>)> {
     let limit = LARGEST_SITE_MIB << 20;
     let mut bytes = Vec::new();
     File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
@@ -145,22 +157,26 @@ fn copy_of_site(path: &Path) -> Result<Options> {
         "it is larger than {LARGEST_SITE_MIB} MiB. Leave out the connected clients (\"sta\"), or some devices"
     );
 
+    if let Some(copy) = SiteCopy::read(path, &bytes)? {
+        return Ok((Options::from_raw(&copy.raw_collections()).map_err(anyhow::Error::msg)?, Some(copy)));
+    }
+
     // Windows tools put a byte order mark before UTF-8, and some write UTF-16.
     ensure!(!matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]), "it is UTF-16. Save it as UTF-8");
     let json = bytes.trim_prefix("\u{feff}".as_bytes());
     let collections = serde_json::from_slice(json).map_err(|error| {
         anyhow!("it is not JSON ({error}). Give one JSON object, from each collection's name to its rows")
     })?;
-    Options::from_raw(&collections).map_err(anyhow::Error::msg)
+    Ok((Options::from_raw(&collections).map_err(anyhow::Error::msg)?, None))
 }
 
 pub async fn run(args: SimulateArgs) -> Result<ExitCode> {
     let stop = common::stop_on_signal()?;
-    let simulator = Simulator::start(args.options()?).context("cannot start the simulator")?;
+    let (simulator, has_stand_ins) = args.start()?;
     if let Some(path) = &args.write_ca {
         std::fs::write(path, simulator.ca_pem()).with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let text = if args.json { as_json(&simulator) } else { as_exports(&simulator, args.standalone) };
+    let text = if args.json { as_json(&simulator) } else { as_exports(&simulator, args.standalone, has_stand_ins) };
     writeln!(std::io::stdout(), "{text}")?;
     eprintln!("A simulated console is at {}. Ctrl-C stops it, and it keeps nothing.", simulator.url());
     stop.cancelled().await;
@@ -181,7 +197,7 @@ fn as_json(simulator: &Simulator) -> String {
     all.to_string()
 }
 
-fn as_exports(simulator: &Simulator, standalone: bool) -> String {
+fn as_exports(simulator: &Simulator, standalone: bool, has_stand_ins: bool) -> String {
     let mut variables = simulator.env();
     let mut add = |name: &str, value: String| variables.push((name.into(), value));
     if standalone {
@@ -193,6 +209,10 @@ fn as_exports(simulator: &Simulator, standalone: bool) -> String {
     }
     // Otherwise a config file's default, which may be real hardware, would get the calls.
     add("MCP_UNIFI_DEFAULT_CONTROLLER", Settings::DEFAULT_CONTROLLER.into());
+    // A sealed stand-in could be replayed over the real secret.
+    if has_stand_ins {
+        add("MCP_UNIFI_AUDIT_SEAL_SECRETS", "false".into());
+    }
     let lines: Vec<_> = variables.iter().map(|(name, value)| format!("export {name}={value}")).collect();
     lines.join("\n")
 }

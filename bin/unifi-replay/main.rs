@@ -11,7 +11,6 @@ mod report;
 mod show;
 mod snapshot;
 mod stub;
-mod stub_applications;
 mod verify;
 
 use std::process::ExitCode;

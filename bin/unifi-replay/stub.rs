@@ -6,16 +6,15 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use common::simulated::{applications, assumed_device, collection};
 use engine::{Engine, Settings};
-use model::{Action, Fields, Kind, Object, Storage, Ty, replace_ids, split_keyed};
+use model::{Action, Fields, Kind, Object, Ty, replace_ids};
 use replay::{Assumed, Plan, Request, Selection};
 use serde_json::{Value, json};
 use simulator::{Contents, Firewall, Options, Simulator};
 
 /// Another tool's line shows one thing that it lacks at a time, and none names more than a few.
 const ROUNDS: usize = 4;
-/// What hardware gets where the log does not say how many ports or outlets it has.
-const PORTS: u64 = 52;
 
 pub struct Stub(Simulator);
 
@@ -68,7 +67,7 @@ impl Stub {
         let (kind, spec) = (assumed.kind, assumed.kind.spec());
         let mut fields = assumed.fields.clone();
         fields.values_mut().for_each(|value| replace_ids(value, ids));
-        if let Some(id) = crate::stub_applications::provide(&self.0, assumed, &fields) {
+        if let Some(id) = applications::provide(&self.0, kind, &fields, &assumed.later) {
             return id;
         }
         let collection = collection(kind);
@@ -115,14 +114,10 @@ impl Stub {
 
         let rest = match kind {
             Kind::Device => {
-                let keyed = assumed.later.iter().filter_map(|(path, _)| split_keyed(path)?.1.parse().ok());
-                let numbers = || 1..=keyed.clone().fold(PORTS, u64::max).min(1024);
-                json!({
-                    "type": "usw", "model": "assumed", "state": 1, "adopted": !assumed.actions.contains(&Action::Adopt), "upgradable": true,
-                    "port_table": numbers().map(|port| json!({"port_idx": port, "port_poe": true, "up": true})).collect::<Value>(),
-                    "outlet_table": numbers().map(|outlet| json!({"index": outlet})).collect::<Value>(),
-                    "radio_table": [{"radio": "ng"}, {"radio": "na"}, {"radio": "6e"}],
-                })
+                let mut device = assumed_device(assumed.later.iter().map(|(path, _)| path));
+                device["adopted"] = (!assumed.actions.contains(&Action::Adopt)).into();
+                device["upgradable"] = true.into();
+                device
             }
             Kind::Wlan => json!({"x_passphrase": "assumed passphrase", "ap_group_ids": [first(Kind::ApGroup)]}),
             Kind::Route => json!({"static-route_nexthop": "192.168.1.2"}),
@@ -132,16 +127,6 @@ impl Stub {
             _ => json!({}),
         };
         Object::new(kind, rest).with(&fields.collect())
-    }
-}
-
-/// The simulator's name for where a kind is kept.
-fn collection(kind: Kind) -> &'static str {
-    match kind.spec().storage {
-        Storage::Rest(path) | Storage::V2(path) => path.rsplit('/').next().unwrap_or(path),
-        Storage::Clients => "user",
-
-        _ => kind.into(),
     }
 }
 

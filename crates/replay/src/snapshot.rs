@@ -20,6 +20,15 @@ const OPTIONAL: &str = "optional";
 /// The argument that lists the fields which the snapshot's credential could not read.
 const UNREAD: &str = "unread";
 
+/// The argument that says what a device is, so that a simulator can stand in for it. Replay does not read it.
+const HARDWARE: &str = "hardware";
+/// A device's tables, each with the members that describe the hardware.
+const HARDWARE_TABLES: [(&str, &[&str]); 3] = [
+    ("port_table", &["port_idx", "port_poe", "poe_caps", "is_uplink"]),
+    ("outlet_table", &["index"]),
+    ("radio_table", &["radio"]),
+];
+
 const NEVER_COVERED: &[&str] = &[
     "what belongs to the whole console, and the devices' SSH credentials",
     "administrators, vouchers, firmware and adoption",
@@ -87,7 +96,33 @@ fn can_be_created(object: &Object) -> bool {
     object.kind.can_be_created() && (object.kind != Kind::Network || is_local(object))
 }
 
+/// A device's type and model, and which ports, outlets and radios it has.
+fn hardware(device: &Value) -> Fields {
+    let pick = |object: &Value, members: &[&str]| -> Fields {
+        members.iter().filter_map(|member| Some(((*member).into(), object.get(member)?.clone()))).collect()
+    };
+
+    let mut facts = pick(device, &["type", "model"]);
+    for (table, members) in HARDWARE_TABLES {
+        if let Some(rows) = device[table].as_array() {
+            facts.insert(table.into(), rows.iter().map(|row| pick(row, members)).collect());
+        }
+    }
+    facts
+}
+
 impl Snapshot {
+    /// Whether these are the records of one snapshot, and no others.
+    pub fn is_made_of(records: &[Record]) -> bool {
+        let Some(first) = records.first().filter(|first| first.args["not_covered"].is_array()) else { return false };
+        records.iter().all(|record| record.tool == TOOL && record.session == first.session)
+    }
+
+    /// What a device's record says of its hardware, as members of the device. Release 0.1.0 recorded none.
+    pub fn hardware_in(record: &Record) -> Option<Fields> {
+        record.args.get(HARDWARE).map(hardware)
+    }
+
     pub async fn take(engine: &Engine, controller: Option<&str>, site: Option<&str>) -> commands::Result<Self> {
         let settings = engine.settings();
         let site = engine.site(controller, site).await?;
@@ -161,6 +196,9 @@ impl Snapshot {
                 let mut args = json!({"whole": true, OPTIONAL: may_lack});
                 if !unread.is_empty() {
                     args[UNREAD] = json!(unread);
+                }
+                if kind == Kind::Device {
+                    args[HARDWARE] = hardware(object.raw()).into();
                 }
                 let (outcome, ids) = (Some(Outcome::Applied), vec![object.id.clone()]);
                 let result_shape = Some(ResultShape { kind: ResultKind::Ok, ids });

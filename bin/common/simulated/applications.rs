@@ -1,14 +1,13 @@
-//! What `--stub` gives the simulator for the Protect and Access objects that a log assumes.
+//! Protect's and Access's objects.
 
 use commands::storage::stored_form;
 use model::{Fields, Kind, Object, Storage};
-use replay::Assumed;
 use serde_json::{Value, json};
 use simulator::Simulator;
 
-/// Adds the object, and returns its id. A Network kind gives nothing.
-pub fn provide(simulator: &Simulator, assumed: &Assumed, fields: &Fields) -> Option<String> {
-    let (kind, spec) = (assumed.kind, assumed.kind.spec());
+/// Adds the object, and returns its id. A Network kind gives nothing. `later` holds the values that it must accept.
+pub fn provide(simulator: &Simulator, kind: Kind, fields: &Fields, later: &[(String, Value)]) -> Option<String> {
+    let spec = kind.spec();
     let key = fields.get(spec.key).or(fields.get("name"))?.as_str()?;
     let name = fields.get("name").and_then(Value::as_str).unwrap_or(key);
     let stored = |raw: Value| stored_form(&Object::new(kind, raw).with(fields));
@@ -17,7 +16,7 @@ pub fn provide(simulator: &Simulator, assumed: &Assumed, fields: &Fields) -> Opt
             let id = simulator.adopt(collection, key);
             let mut device = stored(simulator.object(collection, &id)?);
             if kind == Kind::Camera {
-                equip(&mut device, assumed);
+                equip(&mut device, later);
             }
             simulator.edit(collection, &id, device);
             id
@@ -40,14 +39,14 @@ pub fn provide(simulator: &Simulator, assumed: &Assumed, fields: &Fields) -> Opt
 }
 
 /// Makes a camera a model that can do whatever the log asks of it, with every zone that the log names.
-fn equip(camera: &mut Value, assumed: &Assumed) {
+fn equip(camera: &mut Value, later: &[(String, Value)]) {
     camera["featureFlags"]["isPtz"] = true.into();
     for (path, offered) in [
         ("smartDetectSettings.objectTypes", "smartDetectTypes"),
         ("smartDetectSettings.audioTypes", "smartDetectAudioTypes"),
         ("videoMode", "videoModes"),
     ] {
-        let asked = assumed.later.iter().filter(|later| later.0 == path);
+        let asked = later.iter().filter(|later| later.0 == path);
         let asked = asked.flat_map(|(_, value)| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]));
         camera["featureFlags"][offered] = asked.collect();
     }
