@@ -40,8 +40,7 @@ enum Command {
     /// Plan, replay, migrate and undo on two simulated consoles. It needs no hardware and no settings
     Demo,
     Init(init::InitArgs),
-    /// Show the settings in force, then check each controller and the audit log
-    Doctor,
+    Doctor(doctor::DoctorArgs),
     Call(call::CallArgs),
     /// Print every tool with its arguments, as Markdown
     Tools,
@@ -67,7 +66,7 @@ async fn run(Cli { http, stub, command }: Cli) -> Result<ExitCode> {
         }
         Some(Command::Init(args)) => init::run(args).await,
         Some(Command::Demo) => demo::run().await,
-        Some(Command::Doctor) => doctor::run(stub).await,
+        Some(Command::Doctor(args)) => doctor::run(args, stub).await,
         Some(Command::Call(args)) => call::run(args, stub).await,
         Some(Command::Tools) => tools::run(),
         Some(Command::Simulate(args)) => simulate::run(args).await,

@@ -1,5 +1,14 @@
 //! `doctor`: the settings in force, then each step from here to each controller, then the log.
 
+mod compat;
+mod discretion;
+mod members;
+mod problem;
+mod target;
+mod trial_run;
+mod trials;
+mod try_writes;
+
 use std::{fmt::Display, io::Write, net::SocketAddr, process::ExitCode, time::Duration};
 
 use anstyle::{AnsiColor, Style};
@@ -17,6 +26,30 @@ use tokio::net::{TcpStream, lookup_host};
 
 const STEP_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_SITES_SHOWN: usize = 8;
+
+/// Show the settings in force, then check each controller and the audit log
+#[derive(clap::Args)]
+pub struct DoctorArgs {
+    /// Check every route and field that unifi-mcp reads, and print a report that is safe to share. It only reads
+    #[arg(long, group = "report")]
+    compat: bool,
+
+    /// Create, change and remove harmless objects, and report what the controller does unlike the simulator
+    #[arg(long, group = "report")]
+    try_writes: bool,
+
+    /// Try the writes without asking
+    #[arg(long, requires = "try_writes", conflicts_with = "compat")]
+    yes: bool,
+
+    /// The controller to report on [default: the configured one]
+    #[arg(long, value_name = "NAME", requires = "report")]
+    controller: Option<String>,
+
+    /// The site to report on, by slug, label or UUID [default: the configured one]
+    #[arg(long, requires = "report")]
+    site: Option<String>,
+}
 
 /// Each site's slug and label.
 pub fn name_sites(sites: &[SiteRow]) -> String {
@@ -40,17 +73,39 @@ pub async fn find_site(reader: &Reader, name: &str, all: &[SiteRow]) -> Result<S
 struct Report {
     text: String,
     failures: usize,
+    /// Of the column of names.
+    width: usize,
 }
 
 impl Report {
     fn new(heading: impl Display) -> Self {
         let bold = Style::new().bold();
-        Self { text: format!("{bold}{heading}{bold:#}\n"), failures: 0 }
+        Self { text: format!("{bold}{heading}{bold:#}\n"), failures: 0, width: 11 }
+    }
+
+    /// For the names of kinds and tools.
+    fn wide(heading: impl Display) -> Self {
+        Self { width: 30, ..Self::new(heading) }
+    }
+
+    fn pass(&mut self, name: &str, detail: impl Display) {
+        self.line("ok", AnsiColor::Green, name, detail);
+    }
+
+    fn fail(&mut self, name: &str, detail: impl Display) {
+        self.failures += 1;
+        self.line("FAIL", AnsiColor::Red, name, detail);
+    }
+
+    /// Neither a pass nor a failure, as there was nothing to check.
+    fn skip(&mut self, name: &str, reason: impl Display) {
+        self.line("--", AnsiColor::Yellow, name, reason);
     }
 
     fn line(&mut self, mark: &str, color: AnsiColor, name: &str, detail: impl Display) {
-        let style = color.on_default();
-        self.text += &format!("  {style}{mark:4}{style:#}  {name:11} {}\n", printable(&detail.to_string()));
+        let (style, width) = (color.on_default(), self.width);
+        let line = format!("  {style}{mark:4}{style:#}  {name:width$} {}", printable(&detail.to_string()));
+        self.text += &format!("{}\n", line.trim_end());
     }
 
     fn note(&mut self, name: &str, detail: impl Display) {
@@ -65,18 +120,26 @@ impl Report {
         detail: impl FnOnce(&T) -> String,
     ) -> Option<T> {
         match &result {
-            Ok(value) => self.line("ok", AnsiColor::Green, name, detail(value)),
-            Err(problem) => {
-                self.failures += 1;
-                self.line("FAIL", AnsiColor::Red, name, format!("{}.", problem.to_string().trim_end_matches('.')));
-            }
+            Ok(value) => self.pass(name, detail(value)),
+            Err(problem) => self.fail(name, format!("{}.", problem.to_string().trim_end_matches('.'))),
         }
         result.ok()
     }
 }
 
-pub async fn run(stub: bool) -> Result<ExitCode> {
+pub async fn run(args: DoctorArgs, stub: bool) -> Result<ExitCode> {
     let (settings, _simulator) = common::load_settings(stub)?;
+    if !args.compat && !args.try_writes {
+        return check_setup(settings).await;
+    }
+
+    let target = target::Target::new(settings, args.controller, args.site)?;
+    let status = if args.compat { compat::run(&target).await } else { try_writes::run(&target, args.yes).await };
+    target.engine.drain().await;
+    status
+}
+
+async fn check_setup(settings: Settings) -> Result<ExitCode> {
     // All at once, so that dead controllers do not wait for each other.
     let check =
         |(name, one): (&String, &ControllerSettings)| controller(name.clone(), one.clone(), settings.modules.clone());
@@ -91,6 +154,10 @@ pub async fn run(stub: bool) -> Result<ExitCode> {
         show(check.await?)?;
     }
     show(log(&settings))?;
+    conclude(failures)
+}
+
+fn conclude(failures: usize) -> Result<ExitCode> {
     let verdict = if failures == 0 { "Every check passed.".into() } else { format!("Checks failed: {failures}.") };
     writeln!(anstream::stdout(), "{verdict}")?;
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
