@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use commands::storage;
-use model::{Fields, Object, Op, fits_scrubbed, holds_marker, replace_ids};
+use model::{Fields, Kind, Object, Op, fits_scrubbed, holds_marker, replace_ids};
 use serde_json::Value;
 
 use super::{Matching, retain_references};
@@ -31,6 +31,10 @@ impl Matching<'_> {
         let cannot_be_unset = logged.is_null() && storage::is_stuck(object.kind, path);
         if field.derived || cannot_be_unset {
             return true;
+        }
+        // What a controller does without a settings section is only our guess.
+        if object.kind == Kind::Setting && object.fields().is_empty() {
+            return object.surely_has(path, logged);
         }
         let (mut wanted, mut held) = (logged.clone(), object.get(path));
         // A controller may clear a reference to a deleted object, or leave it dangling.
