@@ -27,12 +27,14 @@ pub struct Planner<'a> {
     transcribes: bool,
     /// The ids of objects that a log shows beside the one being planned. A controller held both, so they do not clash.
     pub beside: HashSet<String>,
+    /// The paths that the call asks for in the object being planned. None means all of them.
+    pub(crate) asked: Option<HashSet<String>>,
 }
 
 impl<'a> Planner<'a> {
     /// A planner that sees what `previews` would create. An apply passes empty ones.
     pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
-        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false, beside: HashSet::new() }
+        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false, beside: HashSet::new(), asked: None }
     }
 
     /// A planner for logged calls that have no changes. Its plan says what they meant, and is never carried out.
@@ -119,7 +121,10 @@ impl<'a> Planner<'a> {
         let wanted = Object::planned(kind, "", &all);
         let Some(taken) = self.site.by_identity(&wanted.identity()).await? else {
             rules::check(self.site, None, &wanted).await?;
-            return self.create_exactly(Change { after: all, ..wanted.change(Op::Create) }).await;
+            self.asked = Some(given.into_iter().collect());
+            let created = self.create_exactly(Change { after: all, ..wanted.change(Op::Create) }).await;
+            self.asked = None;
+            return created;
         };
         if self.transcribes {
             // The defaults may have come out otherwise when the object was made.
@@ -147,9 +152,14 @@ impl<'a> Planner<'a> {
     pub(crate) async fn update(&mut self, object: &Arc<Object>, mut values: Fields) -> Result<Arc<Object>> {
         self.site.check_served(object.kind, values.keys())?;
         self.resolve(object.kind, &mut values).await?;
+        let given = values.keys().cloned().collect();
         rules::complete(self, object, Some(object), &mut values).await?;
         rules::check(self.site, Some(object), &object.with(&values)).await?;
-        self.update_exactly(object, values).await
+
+        self.asked = Some(given);
+        let updated = self.update_exactly(object, values).await;
+        self.asked = None;
+        updated
     }
 
     /// Creates an object with the values and carried members of this change, whose ids must be this site's.
@@ -224,7 +234,14 @@ impl<'a> Planner<'a> {
     }
 
     async fn prepare(&mut self, before: Option<&Object>, after: Option<&Object>) -> Result<()> {
-        if self.transcribes { Ok(()) } else { rules::prepare(self, before, after).await }
+        if self.transcribes {
+            return Ok(());
+        }
+        // Nobody asked for what a kind's rules plan on the way.
+        let asked = self.asked.replace(HashSet::new());
+        let prepared = rules::prepare(self, before, after).await;
+        self.asked = asked;
+        prepared
     }
 
     /// Notes an object that is already as asked. Its identity lets the call be replayed elsewhere.
@@ -318,6 +335,9 @@ impl<'a> Planner<'a> {
             );
         }
         change.step.clone_from(&self.step);
+        if let Some(asked) = &self.asked {
+            change.derived = change.after.keys().filter(|path| !asked.contains(*path)).cloned().collect();
+        }
         if let Some(base) = &base {
             self.note_with_rivals(base).await?;
         }

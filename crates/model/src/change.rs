@@ -111,6 +111,9 @@ pub struct Change {
     /// a new object, or those that an update's fields rest on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<Fields>,
+    /// The paths in `after` that the call did not ask for: defaults, and what the planner worked out from the rest.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub derived: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Carried::is_empty")]
     pub carried: Carried,
     /// For a create that puts a deleted object back: the id that it had.
@@ -138,6 +141,7 @@ impl Change {
             after,
             asked,
             context: None,
+            derived: BTreeSet::new(),
             carried: Carried::default(),
             restores: None,
             result: None,
@@ -147,6 +151,11 @@ impl Change {
     /// Whether this is the create of a composite's step of this name, in a batch or not.
     pub fn creates_step(&self, name: &str) -> bool {
         self.op == Op::Create && self.step.as_deref().and_then(|step| step.rsplit('.').next()) == Some(name)
+    }
+
+    /// Whether the call asked for none of this, and it only has to come along with another change.
+    pub fn is_derived(&self) -> bool {
+        !self.after.is_empty() && self.after.keys().all(|path| self.derived.contains(path))
     }
 
     /// Whether the controller is known to hold this change.
