@@ -1,12 +1,13 @@
 //! A plan and its run, in words or as JSON lines.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashSet},
     io::{self, BufWriter, Write},
 };
 
 use anstyle::{AnsiColor, Style};
 use audit::{Scrubber, short_id};
+use commands::wording::{Line, Outline, Role, Totals};
 use model::{Change, Op, plural, printable};
 use replay::{Command, Job, Plan, Problem, Ran, Secrets, Selection, Skip, Tally};
 use serde_json::{Value, json};
@@ -15,49 +16,33 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
-const OPS: [(Op, &str); 4] =
-    [(Op::Create, "create"), (Op::Update, "update"), (Op::Delete, "delete"), (Op::Action, "run")];
 
 pub struct Printer {
     job: Job,
     json: bool,
 }
 
-fn sign(op: Op) -> (char, Style) {
-    match op {
-        Op::Create => ('+', AnsiColor::Green.on_default()),
-        Op::Update => ('~', YELLOW),
-        Op::Delete => ('-', RED),
-        Op::Action => ('!', AnsiColor::Magenta.on_default()),
+fn style(role: Role) -> Style {
+    match role {
+        Role::Title(Op::Create) => AnsiColor::Green.on_default(),
+        Role::Title(Op::Update) | Role::Warning => YELLOW,
+        Role::Title(Op::Delete) => RED,
+        Role::Title(Op::Action) => AnsiColor::Magenta.on_default(),
+        Role::Derived => DIM,
+        Role::Plain => Style::new(),
     }
 }
 
-/// The changes of the commands, gathered by object, in the order in which each object first changes.
-fn by_object<'a>(commands: impl Iterator<Item = &'a Command>) -> Vec<Vec<(&'a Command, &'a Change)>> {
-    let (mut objects, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
-    for command in commands {
-        for change in command.changes.iter().filter(|change| !change.only_marks_place()) {
-            let place = *places.entry((change.kind, &change.id)).or_insert(objects.len());
-            objects.resize_with(objects.len().max(place + 1), Vec::new);
-            objects[place].push((command, change));
+/// The totals of the commands that `counts` picks. Each site's objects are its own.
+fn totals(plans: &[Plan], counts: impl Fn(&Command) -> bool) -> Totals {
+    let of_site = |plan: &Plan| {
+        let mut outline = Outline::default();
+        for command in plan.commands.iter().filter(|command| counts(command)) {
+            outline.add(&command.descriptions, &[], None);
         }
-    }
-    objects
-}
-
-/// How many objects each operation applies to. One that is created or deleted does not also count as updated.
-fn counts(plans: &[Plan]) -> [usize; 4] {
-    let objects = plans.iter().flat_map(|plan| by_object(plan.commands.iter().filter(|command| command.applies)));
-    objects.fold([0; 4], |[created, updated, deleted, run], changes| {
-        let count = |op| changes.iter().filter(|(_, change)| change.op == op).count();
-        let is_updated = count(Op::Update) > 0 && count(Op::Create) + count(Op::Delete) == 0;
-        [
-            created + count(Op::Create),
-            updated + usize::from(is_updated),
-            deleted + count(Op::Delete),
-            run + count(Op::Action),
-        ]
-    })
+        outline.totals()
+    };
+    plans.iter().map(of_site).sum()
 }
 
 impl Printer {
@@ -79,14 +64,16 @@ impl Printer {
         }
         plans.iter().try_for_each(|plan| self.plan(plan, &mut out))?;
         write_problems(plans, &problems, &mut out)?;
-        let counts = counts(plans);
-        let parts = counts.iter().zip(OPS).filter(|(count, (op, _))| **count > 0 || *op != Op::Action);
-        let parts = parts.map(|(count, (_, verb))| format!("{count} to {verb}")).collect::<Vec<_>>().join(", ");
-        let has_writes = counts != [0; 4];
+
+        let (writes, previews) = (totals(plans, |command| command.applies), totals(plans, |command| !command.applies));
+        if !previews.is_empty() {
+            writeln!(out, "{BOLD}Previews: {previews}.{BOLD:#}")?;
+        }
+        let has_writes = !writes.is_empty();
         let closing = match (self.job, has_writes) {
             _ if selection.is_empty() => "No write in the log matches.".into(),
-            (Job::Drift, true) => format!("Drift: {parts}."),
-            (_, true) => format!("Plan: {parts}."),
+            (Job::Drift, true) => format!("Drift: {writes}."),
+            (_, true) => format!("Plan: {writes}."),
             _ if !problems.is_empty() => String::new(),
             (Job::Drift, false) if plans.iter().any(|plan| !plan.warnings.is_empty()) => {
                 "No drift. What the warnings name was not compared.".into()
@@ -127,23 +114,25 @@ impl Printer {
             (false, format!("Previews for {place}, which --apply would write:")),
         ];
         for (applies, heading) in headings {
-            let objects = by_object(plan.commands.iter().filter(|command| command.applies == applies));
-            if !objects.is_empty() {
+            let commands: Vec<_> = plan.commands.iter().filter(|command| command.applies == applies).collect();
+            let sources: Vec<_> = commands.iter().map(|command| source_of(command)).collect();
+            let mut outline = Outline::default();
+            for (command, source) in commands.iter().zip(&sources) {
+                let warnings = if self.job == Job::Drift { &[][..] } else { &command.warnings };
+                outline.add(&command.descriptions, warnings, Some(source));
+            }
+
+            let lines = outline.lines(usize::MAX);
+            if !lines.is_empty() {
                 writeln!(out, "{BOLD}{heading}{BOLD:#}")?;
-                objects.iter().try_for_each(|changes| write_object(changes, out))?;
+                lines.iter().try_for_each(|line| write_line(line, out))?;
                 writeln!(out)?;
             }
         }
+
         let mut seen = HashSet::new();
-        let of_commands = plan
-            .commands
-            .iter()
-            .filter(|_| self.job != Job::Drift)
-            .flat_map(|command| command.warnings.iter().map(move |warning| (warning, Some(&command.place))));
-        let warnings = of_commands.chain(plan.warnings.iter().map(|warning| (warning, None)));
-        for (warning, place) in warnings.filter(|(warning, _)| seen.insert(*warning)) {
-            let place = place.map_or_default(|place| format!("{place}: "));
-            writeln!(out, "{YELLOW}warning:{YELLOW:#} {place}{}", printable(warning))?;
+        for warning in plan.warnings.iter().filter(|warning| seen.insert(*warning)) {
+            writeln!(out, "{YELLOW}warning:{YELLOW:#} {}", printable(warning))?;
         }
         if seen.is_empty() { Ok(()) } else { writeln!(out) }
     }
@@ -178,21 +167,18 @@ impl Printer {
     }
 }
 
-fn write_object(changes: &[(&Command, &Change)], out: &mut impl Write) -> io::Result<()> {
-    for (index, (command, change)) in changes.iter().enumerate() {
-        let (sign, colour) = sign(change.op);
-        let mut title = if change.op == Op::Action { change.headline() } else { change.subject() };
-        if change.kind.is_keyed_by_mac() && change.name.is_some() {
-            title = format!("{title} ({})", printable(&change.key));
-        }
-        let title = if index == 0 || change.op == Op::Action { title } else { format!("then {}", change.op) };
-        let indent = if index == 0 { "" } else { "  " };
-        let place = command.place.to_string();
-        let without_folder = place.rsplit(std::path::is_separator).next().unwrap_or(&place);
-        writeln!(out, "  {indent}{colour}{sign} {title}{colour:#}  {DIM}{without_folder}{DIM:#}")?;
-        change.details(&command.refs).iter().try_for_each(|detail| writeln!(out, "      {indent}{detail}"))?;
+/// The file and line that a command is from, without the folder.
+fn source_of(command: &Command) -> String {
+    let place = command.place.to_string();
+    place.rsplit(std::path::is_separator).next().unwrap_or(&place).to_owned()
+}
+
+fn write_line(Line { text, role, source }: &Line, out: &mut impl Write) -> io::Result<()> {
+    let style = style(*role);
+    match source {
+        Some(source) => writeln!(out, "{style}{text}{style:#}  {DIM}{source}{DIM:#}"),
+        None => writeln!(out, "{style}{text}{style:#}"),
     }
-    Ok(())
 }
 
 fn write_problems(plans: &[Plan], problems: &[&Problem], out: &mut impl Write) -> io::Result<()> {
@@ -229,7 +215,7 @@ fn json_lines(plans: &[Plan], problems: &[&Problem], skipped: &BTreeMap<Skip, us
         let line = place.as_ref().map(ToString::to_string);
         json!({"type": "problem", "cause": cause, "line": line, "message": message, "remedy": remedy})
     }));
-    let [create, update, delete, run] = counts(plans);
+    let Totals { create, change: update, delete, run } = totals(plans, |command| command.applies);
     let missing_secrets: Vec<_> = plans.iter().flat_map(|plan| &plan.missing_secrets).collect();
     lines.push(json!({
         "type": "plan", "create": create, "update": update, "delete": delete, "run": run,

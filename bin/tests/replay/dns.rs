@@ -31,7 +31,7 @@ fn a_restore_takes_an_edited_record_for_the_same_one() {
         pair.home.write("a.jsonl", pair.home.replay(&["snapshot"]).exits(0).stdout);
         let restore = ["a.jsonl", "--controller", "b", "--kind", "dns_record"];
         let drift = || pair.home.replay(&[&["drift"], &restore[..]].concat());
-        drift().exits(1).says(&format!("value: '{new}' → '{old}'")).says("0 to create, 1 to update");
+        drift().exits(1).says(&format!("value: '{new}' → '{old}'")).says("0 to create, 1 to change");
         without_writes(&pair.b, || pair.home.replay(&restore)).exits(1).says("--force");
         pair.home.replay(&[&restore[..], &["--force"]].concat()).exits(0);
         assert_eq!(values(&pair.b), [kept, old]);

@@ -22,7 +22,7 @@ fn apply_makes_the_revised_vlan_the_wlan_and_the_rename_once_each() {
     assert_eq!(client.call("unifi_create_vlan", confirmed(vlan("iot", 50)))["denied_by"], "policy");
 
     let home = pair.home.clone().env("MCP_UNIFI_WRITES", "preview");
-    let output = home.replay(APPLY).exits(0).says("Plan: 2 to create, 1 to update, 0 to delete.");
+    let output = home.replay(APPLY).exits(0).says("Plan: 2 to create, 1 to change, 0 to delete.");
     output.says("1 refused at the time, 1 replaced by a later call").says("name: 'Living Room AP' → 'Attic AP'");
     assert_eq!(pair.a.writes().len(), 3);
     let (network, wlan) = (pair.a.object("networkconf", "iot").unwrap(), pair.a.object("wlanconf", "iot").unwrap());
@@ -36,7 +36,7 @@ fn apply_makes_the_revised_vlan_the_wlan_and_the_rename_once_each() {
     pair.carry(&["--secrets", "secrets.toml"]).exits(0);
     pair.assert_alike();
     assistant(&pair).preview("unifi_rename_device", rename(ACCESS_POINT, "Loft AP"));
-    home.replay(&["audit.jsonl", "--apply"]).exits(0).says("Plan: 0 to create, 1 to update");
+    home.replay(&["audit.jsonl", "--apply"]).exits(0).says("Plan: 0 to create, 1 to change");
 }
 
 #[test]

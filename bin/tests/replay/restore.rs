@@ -73,7 +73,7 @@ fn a_snapshot_rebuilds_a_factory_fresh_console_and_drift_names_an_edit() {
 
         // The snapshot has no value for this field, which is a value too.
         pair.b.edit("wlanconf", "Home", json!({"hide_ssid": true}));
-        drift().exits(1).says("hide_ssid: true → (unset)").says("Drift: 0 to create, 1 to update, 0 to delete.");
+        drift().exits(1).says("hide_ssid: true → (unset)").says("Drift: 0 to create, 1 to change, 0 to delete.");
         pair.home.replay(&restore).exits(1).says("--force");
         pair.home.replay(&[&restore[..], &["--force"]].concat()).exits(0);
         drift().exits(0);
@@ -137,6 +137,6 @@ fn a_snapshot_covers_the_modules_that_are_on() {
     from.serve().apply("access_set_user_status", json!({"user_id": "gardener@home.example", "status": "deactivated"}));
     let snapshot = from.replay(&["snapshot"]).exits(0).stdout;
     from.replay_with_input(&["drift", "-"], &snapshot).exits(0);
-    to.replay_with_input(&["-", "--controller", "default"], &snapshot).exits(0).says("Plan: 0 to create, 2 to update");
+    to.replay_with_input(&["-", "--controller", "default"], &snapshot).exits(0).says("Plan: 0 to create, 2 to change");
     pair.assert_alike();
 }

@@ -17,6 +17,7 @@ pub mod storage;
 mod table;
 mod tool;
 mod tools;
+pub mod wording;
 
 pub use arguments::Options;
 pub use data::{Data, Image};

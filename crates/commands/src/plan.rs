@@ -38,8 +38,11 @@ impl Plan {
     pub fn summary(&self) -> String {
         const SHOWN: usize = 6;
         let describe = |change: &Change| match change.op {
-            Op::Update if self.steps.len() == 1 => {
-                format!("{} ({})", change.headline(), change.details(&self.refs).join(", "))
+            Op::Update
+                if self.steps.len() == 1
+                    && let [description] = &self.describe()[..] =>
+            {
+                format!("{} ({})", change.headline(), description.effects())
             }
             _ => change.headline(),
         };

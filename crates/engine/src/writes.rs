@@ -15,6 +15,9 @@ use crate::{
     target::Console,
 };
 
+/// An answer has a limited size, and its words must leave room for the exact fields.
+const MOST_OBJECTS_IN_WORDS: usize = 50;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode<'a> {
     Preview,
@@ -187,23 +190,16 @@ impl Core {
                     .into(),
             );
         }
-        let question = (mode == Mode::Ask).then(|| {
-            let heading = format!("Apply this on {} ({})?", console.name, site.slug);
-            let steps = plan.changes().flat_map(|change| {
-                let details = change.details(&plan.refs).into_iter().map(|detail| format!("    {detail}"));
-                [format!("- {}", change.headline())].into_iter().chain(details)
-            });
-            let warnings = plan.warnings.iter().map(|warning| format!("Warning: {warning}"));
-            Question {
-                plan: digest.clone(),
-                message: [heading].into_iter().chain(steps).chain(warnings).collect::<Vec<_>>().join("\n"),
-            }
+        let question = (mode == Mode::Ask).then(|| Question {
+            plan: digest.clone(),
+            message: format!("Apply this on {} ({})?\n\n{}", console.name, site.slug, plan.text(usize::MAX)),
         });
         let mut preview = Map::from_iter([
             ("dry_run".into(), true.into()),
             ("controller".into(), json!(console.name)),
             ("site".into(), json!(site.slug)),
             ("summary".into(), format!("Would {}", plan.summary()).into()),
+            ("plan_text".into(), plan.text(MOST_OBJECTS_IN_WORDS).into()),
         ]);
         preview.extend(plan.would());
         if let Some(names) = plan.names() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use audit::{Place, Source};
-use commands::{Restate, Site};
+use commands::{Restate, Site, wording::Description};
 use engine::Engine;
 use model::{Change, Identities, Kind, Op, Outcome, Ty, holds_placeholder, printable, with_ids};
 use serde_json::{Value, json};
@@ -29,6 +29,8 @@ pub struct Command {
     /// With the target's ids, or with placeholders for objects that the run makes. They may hold secrets.
     pub changes: Vec<Change>,
     pub refs: Identities,
+    /// The changes in words.
+    pub descriptions: Vec<Description>,
     pub warnings: Vec<String>,
     /// False for a preview that stays one.
     pub applies: bool,
@@ -358,6 +360,7 @@ fn missing_secret(call: &Call, name: &str, request: &Request) -> Problem {
 
 fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applies: bool) -> Command {
     let Call { record, place, .. } = &calls[sources[0]];
+    let descriptions = plan.describe();
     let mut changes: Vec<_> = plan.changes().cloned().collect();
     // The engine gives out the same placeholders, and must not take these for its own.
     let planned = plan.refs.keys().filter(|id| holds_placeholder(id)).map(|id| (id.clone(), format!("planned {id}")));
@@ -377,6 +380,7 @@ fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applie
         place: place.clone(),
         changes,
         refs,
+        descriptions,
         warnings: plan.warnings,
         applies,
         needs_yes,
