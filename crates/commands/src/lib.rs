@@ -31,7 +31,7 @@ pub use rules::{
     adapt, are_rivals, cannot_merge, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
     is_controllers_choice, is_local, is_retracted, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
 };
-pub use site::{Firewall, Site};
+pub use site::{Firewall, Mark, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};
 pub use tools::{

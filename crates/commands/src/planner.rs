@@ -34,7 +34,16 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     /// A planner that sees what `previews` would create. An apply passes empty ones.
     pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
-        Self { site, plan: Plan::default(), step: None, previews, advises, transcribes: false, beside: HashSet::new(), asked: None }
+        Self {
+            site,
+            plan: Plan::default(),
+            step: None,
+            previews,
+            advises,
+            transcribes: false,
+            beside: HashSet::new(),
+            asked: None,
+        }
     }
 
     /// A planner for logged calls that have no changes. Its plan says what they meant, and is never carried out.

@@ -5,11 +5,13 @@ mod dns;
 mod doors;
 mod drafts;
 mod firewall;
+mod generation;
 mod hardware;
 mod identity;
 mod loss;
 mod networks;
 mod ordering;
+mod placing;
 mod preference;
 mod routing;
 mod schedules;
@@ -17,8 +19,10 @@ mod shadowing;
 mod wlans;
 mod zones;
 
+use std::sync::Arc;
+
 use futures::future::BoxFuture;
-use model::{Action, Fields, Kind, Object};
+use model::{Action, Change, Fields, Kind, Object};
 use serde_json::Value;
 
 pub(crate) use cameras::require_connected;
@@ -41,6 +45,40 @@ pub(crate) use zones::{Role, zone_of, zone_with_role};
 pub use zones::{check_unmoved, follows_by_itself, show_zone_effects};
 
 use crate::{Planner, Result, Site, error::refuse};
+
+/// How a list came to be as it is shown.
+#[derive(Clone, Copy)]
+pub(crate) struct History<'a> {
+    /// The controller's list.
+    pub read: &'a [Arc<Object>],
+    /// The changes since, to this kind and to those that it follows.
+    pub changes: &'a [Arc<Change>],
+}
+
+pub(crate) fn follows(kind: Kind) -> &'static [Kind] {
+    match kind {
+        Kind::FirewallPolicy => &[Kind::FirewallPolicy, Kind::FirewallPolicyOrder],
+        _ => &[],
+    }
+}
+
+pub(crate) fn settle<'a>(
+    _site: &'a Site,
+    _kind: Kind,
+    history: History<'a>,
+    objects: Vec<Arc<Object>>,
+) -> BoxFuture<'a, Result<Vec<Arc<Object>>>> {
+    Box::pin(async move { Ok(placing::place(history, objects)) })
+}
+
+/// The object as the controller would store it after a create or update.
+pub(crate) fn outcome(change: &Change, before: Option<&Object>) -> Object {
+    let object = match before {
+        Some(before) => before.with(&change.after),
+        None => Object::planned(change.kind, &change.id, &change.after),
+    };
+    if change.carried.after.is_empty() { object } else { object.with_carried(&change.carried.after, &change.after) }
+}
 
 /// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
 pub(crate) async fn complete(

@@ -12,7 +12,7 @@ mod write;
 
 pub(crate) use access::pages as access_pages;
 pub(crate) use lock_rules::lock_rule;
-pub(crate) use order::{late_policies, policy_order, policy_orders};
+pub(crate) use order::{FIRST_GENERATED_INDEX, LATE, late_policies, policy_order, policy_orders, sort_policies};
 pub(crate) use privacy::whole_picture;
 pub use read::{is_cut_short, lags, read_again};
 pub(crate) use read::{mac_named, read_all, read_by_mac};

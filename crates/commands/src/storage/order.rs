@@ -1,6 +1,6 @@
 //! The order of the policies between two zones, as an object of its own, so that it previews and undoes like any other.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{borrow::Borrow, collections::HashSet, sync::Arc};
 
 use controller::Request;
 use model::{Fields, Kind, Object};
@@ -9,14 +9,23 @@ use serde_json::json;
 use crate::{Result, Site, site::Objects};
 
 /// The field of a policy that says on which side of the generated ones it runs.
-pub(super) const LATE: &str = "after_generated";
+pub(crate) const LATE: &str = "after_generated";
 /// A pair's generated policies are numbered from here, and an admin's own from 10000.
-const FIRST_GENERATED_INDEX: i64 = 30_000;
+pub(crate) const FIRST_GENERATED_INDEX: i64 = 30_000;
 
 /// A policy as read, with the side that its index shows.
 pub(super) fn with_side(policy: Object) -> Object {
     let is_late = !policy.is_generated() && policy.get("index").as_i64() >= Some(FIRST_GENERATED_INDEX);
     if is_late { policy.with(&Fields::from_iter([(LATE.into(), true.into())])) } else { policy }
+}
+
+/// Puts policies in the order in which they run between each pair of zones.
+pub(crate) fn sort_policies(policies: &mut [impl Borrow<Object>]) {
+    policies.sort_by_cached_key(|policy| {
+        let policy: &Object = policy.borrow();
+        let zones = [policy.text("source.zone_id"), policy.text("destination.zone_id")];
+        (policy.is_generated() || policy.has(LATE, true), zones, policy.get("index").as_i64())
+    });
 }
 
 /// The ids of the admin's own policies that run after the generated ones.

@@ -51,10 +51,7 @@ pub(crate) async fn read_all(site: &Site, kind: Kind) -> Result<Vec<Object>> {
     match kind {
         Kind::FirewallPolicy => {
             objects = objects.into_iter().map(order::with_side).collect();
-            objects.sort_by_cached_key(|policy| {
-                let zones = [policy.text("source.zone_id"), policy.text("destination.zone_id")];
-                (policy.is_generated() || policy.has(order::LATE, true), zones, policy.get("index").as_i64())
-            });
+            order::sort_policies(&mut objects);
         }
         Kind::FirewallRule => {
             objects.sort_by_cached_key(|rule| (rule.text("ruleset"), rule.get("rule_index").as_i64()))
