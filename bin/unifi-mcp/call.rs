@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use engine::{Answer, Call, Caller, Consent, Engine, Question, Scopes};
+use engine::{Answer, Call, Caller, Consent, Engine, Question};
 use model::printable;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -38,7 +38,7 @@ pub async fn run(args: CallArgs, stub: bool) -> Result<ExitCode> {
     let mut call = Call {
         tool: args.tool,
         arguments: read_arguments(args.arguments)?,
-        caller: Caller { client_id: "cli".into(), scopes: Scopes::all() },
+        caller: Caller::local("cli"),
         consent: if terminal::is_attended() { Consent::CanAsk } else { Consent::CannotAsk },
     };
     let engine = Engine::new(settings);

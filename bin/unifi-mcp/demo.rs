@@ -89,11 +89,11 @@ async fn plan(mut assistant: Assistant) -> Result<()> {
 
 async fn replay(engine: &Engine, log: &Path, arguments: &str, request: &Request) -> Result<()> {
     say!("   {COMMAND}$ unifi-replay {arguments}{COMMAND:#}");
-    let selection = Selection::read(&Reader::configured(log)?, request, None)?;
+    let selection = Selection::read(&Reader::configured(log)?, request, &engine.settings().audit)?;
     for plan in Plan::all(engine, &selection, request).await? {
         plan.problems.first().map_or(Ok(()), |problem| Err(anyhow::anyhow!("{problem}")))?;
         let mut errors = Vec::new();
-        plan.run(engine, || false, |ran| errors.extend(ran.error)).await;
+        plan.run(engine, || false, |ran| errors.extend(ran.record.error)).await;
         ensure!(errors.is_empty(), errors.join(" "));
         let done: Vec<_> = plan.writes().map(|change| change.headline()).collect();
         match done.is_empty() {

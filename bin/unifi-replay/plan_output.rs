@@ -6,7 +6,7 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-use audit::{Scrubber, short_id};
+use audit::{Record, Scrubber, short_id};
 use commands::wording::{Line, Outline, Role, Totals};
 use model::{Change, Op, plural, printable};
 use replay::{Command, Job, Plan, Problem, Ran, Secrets, Selection, Skip, Tally};
@@ -139,16 +139,59 @@ impl Printer {
 
     /// In words, only a command that goes wrong gets a line of its own.
     pub fn tells_of(&self, ran: &Ran) -> bool {
-        self.json || ran.error.is_some()
+        (self.json && !ran.command.changes.is_empty()) || ran.record.error.is_some()
     }
 
-    pub fn ran(&self, Ran { command, outcome, error, audit_id }: &Ran) -> io::Result<()> {
+    pub fn ran(&self, Ran { command, outcome, record }: &Ran) -> io::Result<()> {
+        let (error, audit_id) = (&record.error, &record.id);
         if self.json {
             let line = json!({"type": "result", "line": command.place.to_string(), "outcome": outcome, "error": error, "audit_id": audit_id});
             return writeln!(io::stdout(), "{line}");
         }
         let (error, id) = (printable(error.as_deref().unwrap_or_default()), short_id(audit_id));
         writeln!(anstream::stdout(), "{RED}{outcome}:{RED:#} {}: {error} {DIM}(record {id}){DIM:#}", command.place)
+    }
+
+    pub fn digest(&self, digest: &str) -> io::Result<()> {
+        match self.json {
+            true => writeln!(io::stdout(), "{}", json!({"type": "digest", "plan": digest})),
+            false => writeln!(io::stdout(), "To write this plan and no other, give --plan {digest}"),
+        }
+    }
+
+    /// What a run that stopped has left. `rolled_back` has what still stands after `--atomic` took it back, and why.
+    pub fn aftermath(&self, written: &[Record], rolled_back: Option<Vec<(Change, String)>>) -> io::Result<()> {
+        let (is_atomic, mut out) = (rolled_back.is_some(), anstream::stdout());
+        let standing = rolled_back.unwrap_or_else(|| {
+            let changes = written.iter().flat_map(Record::undoable).filter(|change| !change.only_marks_place());
+            changes.map(|change| (change.clone(), String::new())).collect()
+        });
+        let mut scrubber = Scrubber::default();
+        written
+            .iter()
+            .for_each(|record| record.changes.iter().for_each(|one| scrubber.learn_change(one, &record.refs)));
+        let in_words = |(change, why): &(Change, String)| {
+            let doubt = if change.stands() { "" } else { " (its outcome is unknown)" };
+            scrubber.scrub_text(format!("{}{doubt}. {why}", change.headline()).trim_end()).into_owned()
+        };
+        let standing: Vec<_> = standing.iter().map(in_words).collect();
+        let undo = written.first().filter(|_| !standing.is_empty());
+        let undo = undo.map(|record| format!("unifi-replay undo --session {} --apply", short_id(&record.session)));
+
+        if self.json {
+            return writeln!(
+                out,
+                "{}",
+                json!({"type": "standing", "atomic": is_atomic, "changes": standing, "undo": undo})
+            );
+        }
+        let Some(undo) = undo else {
+            let how = if is_atomic { "The run was taken back" } else { "Nothing was changed" };
+            return writeln!(out, "{how}: the site is as it was.");
+        };
+        writeln!(out, "{}", if is_atomic { "The run was taken back, but this stands:" } else { "This stands:" })?;
+        standing.iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
+        writeln!(out, "To take it back: {undo}")
     }
 
     pub fn tally(&self, Tally { done, failed, not_started }: Tally) -> io::Result<()> {

@@ -3,12 +3,12 @@
 use std::{io, path::PathBuf, process::ExitCode};
 
 use anyhow::{Error, Result, ensure};
-use audit::Filter;
+use audit::{Filter, Record};
 use clap::Args;
 use common::terminal;
 use engine::Engine;
 use indicatif::{ProgressBar, ProgressStyle};
-use replay::{Cause, Job, Plan, Request, Secrets, Selection, Swap, Tally};
+use replay::{Cause, Command, Job, Plan, Request, Secrets, Selection, Swap, Tally, roll_back};
 
 use crate::{
     filters::Filters,
@@ -71,12 +71,18 @@ pub struct Writing {
     /// Do not ask before writing
     #[arg(long, short)]
     yes: bool,
+    /// Write only if the plan is the one that a dry run gave this digest; it counts as a yes
+    #[arg(long, value_name = "DIGEST")]
+    plan: Option<String>,
+    /// Take the whole run back if a step fails
+    #[arg(long)]
+    atomic: bool,
 }
 
 #[derive(Args)]
 pub struct ReplayArgs {
-    /// Turn previews into writes
-    #[arg(long, conflicts_with = "dry_run")]
+    /// Turn the pending previews into writes
+    #[arg(long)]
     apply: bool,
     /// Show the plan and write nothing
     #[arg(long)]
@@ -138,7 +144,7 @@ pub fn drift(DriftArgs { shared }: DriftArgs) -> Result<ExitCode> {
 fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> Result<ExitCode> {
     let Shared { logs, allow_edited, json, target, filters } = shared;
     let Target { controller, site, swaps, skip_missing, secrets, carry_secrets } = target;
-    let Writing { force, accept_loss, yes } = writing;
+    let Writing { force, accept_loss, .. } = writing;
     let filter = Filter::from(filters);
     ensure!(
         !logs.paths.is_empty() || filter != Filter::default() || request.job == Job::Drift,
@@ -159,11 +165,12 @@ fn run(request: Request, shared: Shared, writing: Writing, may_write: bool) -> R
         ..request
     };
     let mut settings = engine::Settings::load()?;
-    let selection = Selection::read(&logs.open()?, &request, settings.audit.key.as_ref())?;
+    let selection = Selection::read(&logs.open()?, &request, &settings.audit)?;
     warn_of(&selection.passed_over);
     let stub = request.stub.then(|| Stub::start(&mut settings, &selection)).transpose()?;
     let engine = Engine::new(settings);
-    let mut session = Session { printer: Printer::new(request.job, json), request, engine, selection, yes, may_write };
+    let mut session =
+        Session { printer: Printer::new(request.job, json), request, engine, selection, writing, may_write };
     common::block_on(async {
         if let Some(stub) = &stub {
             stub.furnish(&session.engine, &session.selection, &session.request).await?;
@@ -179,7 +186,7 @@ struct Session {
     engine: Engine,
     selection: Selection,
     printer: Printer,
-    yes: bool,
+    writing: Writing,
     may_write: bool,
 }
 
@@ -205,16 +212,34 @@ impl Session {
             return Ok(ExitCode::FAILURE);
         }
         printed?;
+
+        let wants_digest = has_writes && (!self.may_write || self.writing.plan.is_some());
+        let digest = wants_digest.then(|| Plan::digest(&plans, &self.engine)).transpose()?;
+        if digest
+            .as_ref()
+            .zip(self.writing.plan.as_ref())
+            .is_some_and(|(now, given)| !now.eq_ignore_ascii_case(given.trim()))
+        {
+            eprintln!("Nothing was written: this is not the plan that --plan names. Read it again with --dry-run.");
+            return Ok(ExitCode::FAILURE);
+        }
         if !self.may_write {
+            digest.iter().try_for_each(|digest| self.printer.digest(digest))?;
             return Ok(ExitCode::SUCCESS);
         }
         if has_writes && let Some(refusal) = self.ask(&plans)? {
             eprintln!("{refusal}");
             return Ok(ExitCode::FAILURE);
         }
-        let tally = self.write(&plans).await?;
+
+        let (tally, written) = self.write(&plans).await?;
         self.printer.tally(tally).ok();
-        Ok(if tally.failed + tally.not_started == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        if tally.failed + tally.not_started == 0 {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let rolled_back = if self.writing.atomic { Some(roll_back(&self.engine, &written).await) } else { None };
+        self.printer.aftermath(&written, rolled_back).ok();
+        Ok(ExitCode::FAILURE)
     }
 
     /// Plans, and plans again if the person can give the secrets that are all that is missing.
@@ -239,32 +264,34 @@ impl Session {
 
     /// Why the run may not start, if it may not.
     fn ask(&self, plans: &[Plan]) -> Result<Option<String>> {
-        if self.yes || self.request.stub {
+        if self.writing.yes || self.writing.plan.is_some() || self.request.stub {
             return Ok(None);
         }
         if terminal::is_attended() {
             return Ok((!terminal::confirm("Make these changes?", false)?).then(|| "Nothing was written.".into()));
         }
-        let deletion = plans.iter().flat_map(|plan| &plan.commands).find(|command| command.needs_yes);
-        Ok(deletion.map(|command| {
-            format!("{}: a previewed delete needs a yes. Nothing was written; give --yes.", command.place)
+        let mut commands = plans.iter().flat_map(|plan| &plan.commands);
+        Ok(commands.find_map(|Command { place, needs_yes, .. }| {
+            Some(format!("{place}: {} needs a yes. Nothing was written; give --yes.", (*needs_yes)?))
         }))
     }
 
-    async fn write(&self, plans: &[Plan]) -> io::Result<Tally> {
+    /// Also gives the records of the commands that were to write, in the order in which they ended.
+    async fn write(&self, plans: &[Plan]) -> io::Result<(Tally, Vec<Record>)> {
         let stop = common::stop_on_signal()?;
         let count = plans.iter().flat_map(|plan| &plan.commands).filter(|command| command.applies).count();
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} commands, {eta} left");
         let bar = ProgressBar::new(count as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        let mut total = Tally::default();
+        let (mut total, mut written) = (Tally::default(), Vec::new());
         for plan in plans {
             let is_stopped = || stop.is_cancelled() || total.failed > 0;
             let tally = plan.run(&self.engine, is_stopped, |ran| {
-                bar.inc(ran.command.applies.into());
+                bar.inc((ran.command.applies && !ran.command.changes.is_empty()).into());
                 if self.printer.tells_of(&ran) {
                     // The log has the outcome, so a reader that has gone does not stop the run.
                     bar.suspend(|| self.printer.ran(&ran)).ok();
                 }
+                written.extend(ran.command.applies.then_some(ran.record));
             });
             let Tally { done, failed, not_started } = tally.await;
             total = Tally {
@@ -274,6 +301,6 @@ impl Session {
             };
         }
         bar.finish_and_clear();
-        Ok(total)
+        Ok((total, written))
     }
 }

@@ -105,7 +105,7 @@ pub async fn console(target: &Target, site: &Site) -> Report {
 
 async fn data(target: &Target, tool: &str, arguments: Value) -> Result<Value, String> {
     let answer = target.call(tool, arguments, Consent::CannotAsk).await;
-    match answer.error {
+    match answer.record.error {
         Some(error) => Err(error),
         None => Ok(serde_json::from_str::<Value>(&answer.text).unwrap_or_default()["data"].take()),
     }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use commands::Site;
-use engine::{Answer, Call, Caller, Consent, ControllerSettings, Engine, Scopes, Settings};
+use engine::{Answer, Call, Caller, Consent, ControllerSettings, Engine, Settings};
 use model::printable;
 use serde_json::Value;
 
@@ -44,7 +44,7 @@ impl Target {
     }
 
     pub async fn call(&self, tool: &str, arguments: Value, consent: Consent) -> Answer {
-        let caller = Caller { client_id: "doctor".into(), scopes: Scopes::all() };
+        let caller = Caller::local("doctor");
         self.engine.call(Call { tool: tool.into(), arguments: self.aimed(arguments), caller, consent }).await
     }
 }

@@ -80,7 +80,8 @@ impl<'a> TrialRun<'a> {
             self.may_go_on()?;
             let answer = self.write(&tool(Op::Create, object.kind), object.arguments.clone()).await;
 
-            let created = answer.changes.iter().find(|change| change.op == Op::Create && !is_placeholder(&change.id));
+            let created =
+                answer.record.changes.iter().find(|change| change.op == Op::Create && !is_placeholder(&change.id));
             self.made.push(Made {
                 kind: object.kind,
                 name: object.name.clone(),
@@ -145,7 +146,7 @@ impl<'a> TrialRun<'a> {
             Err(error) => (None, error.to_string()),
         };
 
-        let error = answer.error.or(stored.is_none().then_some(unread));
+        let error = answer.record.error.or(stored.is_none().then_some(unread));
         let result = stored.clone().filter(|_| error.is_none());
         self.steps.push(Step { action: format!("{verb} {}", made.kind.label()), error, stored });
         result
@@ -171,7 +172,7 @@ impl<'a> TrialRun<'a> {
                     was_deleted = answer.outcome != Outcome::Failed;
 
                     let action = format!("delete {}", made.kind.label());
-                    self.steps.push(Step { action, error: answer.error, stored: None });
+                    self.steps.push(Step { action, error: answer.record.error, stored: None });
                     if answer.outcome == Outcome::Applied {
                         continue;
                     }

@@ -1,6 +1,8 @@
 //! One line of the log.
 
-use model::{Change, Coverage, DeniedBy, Identities, Kept, Outcome, Timestamp};
+use std::collections::HashMap;
+
+use model::{Change, Coverage, DeniedBy, Identities, Kept, Outcome, Pin, Timestamp, replace_ids, with_ids};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -127,7 +129,16 @@ pub struct Record {
     /// The portable identity of every id in `changes`, as it was before the call.
     #[serde(skip_serializing_if = "Identities::is_empty")]
     pub refs: Identities,
-    /// What the call asked for besides its changes, which overrules an earlier preview.
+    /// For a preview, the objects that its names found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pins: Vec<Pin>,
+    /// The ids of the previews that this call withdrew.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub discards: Vec<String>,
+    /// Whether this takes back a step of a run that failed, which then counts as never applied.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rollback: bool,
+    /// What the call asked for and found already so.
     #[serde(skip_serializing_if = "Kept::is_empty")]
     pub kept: Kept,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -146,6 +157,23 @@ impl Record {
     /// Format 1 knew fewer fields, and so do the tools whose lines we convert.
     pub fn coverage(&self) -> Coverage {
         if self.v < 2 { Coverage::Partial } else { Coverage::Whole }
+    }
+
+    /// Whether this is a preview that was accepted, and so joined its session's draft.
+    pub fn is_preview(&self) -> bool {
+        self.dry_run && matches!(self.outcome, Some(Outcome::Previewed | Outcome::Unchanged))
+    }
+
+    /// Swaps ids wherever the record holds them.
+    pub fn replace_ids(&mut self, ids: &HashMap<String, String>) {
+        replace_ids(&mut self.args, ids);
+        self.changes.iter_mut().for_each(|change| change.replace_ids(ids));
+        self.refs = with_ids(std::mem::take(&mut self.refs), ids);
+        for text in self.pins.iter_mut().flat_map(|pin| [&mut pin.id, &mut pin.name]) {
+            if let Some(id) = ids.get(text) {
+                text.clone_from(id);
+            }
+        }
     }
 
     /// The changes that stand or may stand, oldest first.

@@ -85,18 +85,21 @@ pub struct Options {
     pub confirm: Option<bool>,
     pub reason: Option<String>,
     pub plan: Option<String>,
+    /// Whether a read passes over the draft.
+    pub live: bool,
 }
 
 impl Options {
     pub fn is_name(name: &str) -> bool {
-        option_schemas(true).iter().any(|(option, _)| *option == name)
+        [true, false].into_iter().flat_map(option_schemas).any(|(option, _)| option == name)
     }
 
     pub(crate) fn take(arguments: &mut Members) -> Self {
         let mut text = |name| arguments.shift_remove(name).and_then(|value| value.as_str().map(str::to_owned));
         let (controller, site, reason, plan) = (text("controller"), text("site"), text("reason"), text("plan"));
         let mut flag = |name| arguments.shift_remove(name).and_then(|value| value.as_bool());
-        Self { controller, site, reason, plan, dry_run: flag("dry_run"), confirm: flag("confirm") }
+        let (dry_run, confirm, live) = (flag("dry_run"), flag("confirm"), flag("live").unwrap_or_default());
+        Self { controller, site, reason, plan, dry_run, confirm, live }
     }
 
     /// The options of a call together with those of the `read` or `write` around it.
@@ -115,6 +118,7 @@ impl Options {
             reason: self.reason.or(outer.reason),
             dry_run: None,
             confirm,
+            live: self.live || outer.live,
         })
     }
 
@@ -130,6 +134,8 @@ fn option_schemas(writes: bool) -> Vec<(&'static str, Value)> {
     let mut options = vec![("controller", text()), ("site", text())];
     if writes {
         options.extend([("dry_run", flag()), ("confirm", confirm), ("reason", text()), ("plan", text())]);
+    } else {
+        options.push(("live", flag()));
     }
     options
 }

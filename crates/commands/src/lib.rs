@@ -3,12 +3,15 @@
 //! This crate holds only a reader. It builds write requests as values, and cannot send them.
 
 mod arguments;
+mod counterparts;
 mod data;
+mod draft;
 mod error;
 mod malformed;
+mod naming;
+mod placeholders;
 mod plan;
 mod planner;
-mod previews;
 mod referrers;
 mod restate;
 mod rules;
@@ -21,15 +24,16 @@ pub mod wording;
 
 pub use arguments::Options;
 pub use data::{Data, Image};
+pub use draft::{Draft, Preview, STAND_IN, Turn, prepare_logged};
 pub use error::{Error, Result};
 pub use malformed::loggable;
+pub use placeholders::Placeholders;
 pub use plan::{Plan, Step};
 pub use planner::{Planner, carried_references, references};
-pub use previews::Previews;
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
-    adapt, are_rivals, cannot_merge, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
-    is_controllers_choice, is_local, is_retracted, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
+    adapt, are_rivals, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
+    is_controllers_choice, is_local, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
 };
 pub use site::{Firewall, Mark, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
@@ -37,5 +41,5 @@ pub use tool::{Effect, Tool};
 pub use tools::{
     batch::member_of,
     composites::{GROUP_STEP, RULE_STEP},
-    meta::{FindTools, Undo},
+    meta::{DiscardPreview, FindTools, GetDraft, Undo},
 };

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use audit::{Fingerprinter, LogError, Scrubber};
-use model::{Change, Fields, Identities, Kept, Object, Op, replace_ids};
+use model::{Change, Fields, Identities, Kept, Object, Op, Pin, replace_ids};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
@@ -27,9 +27,29 @@ pub struct Plan {
     /// The objects that were already as asked.
     pub unchanged: Vec<String>,
     pub kept: Kept,
+    /// The objects that the call's names found.
+    pub pins: Vec<Pin>,
 }
 
 impl Plan {
+    /// A plan that was made elsewhere, for its digest and its record.
+    pub fn of(changes: Vec<Change>, refs: Identities) -> Self {
+        let steps = changes.into_iter().map(|change| Step { change, base: None, referred_by: Vec::new() }).collect();
+        Self { steps, refs, ..Self::default() }
+    }
+
+    /// Takes in a plan that follows this one.
+    pub fn absorb(&mut self, later: Self) {
+        for (id, identity) in later.refs {
+            self.refs.entry(id).or_insert(identity);
+        }
+        self.steps.extend(later.steps);
+        self.warnings.extend(later.warnings);
+        self.unchanged.extend(later.unchanged);
+        self.kept.extend(later.kept);
+        self.pins.extend(later.pins);
+    }
+
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.steps.iter().map(|step| &step.change)
     }

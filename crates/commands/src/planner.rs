@@ -1,26 +1,34 @@
 //! Turns what a command wants into checked changes. Previews, applies, undo and replay all plan through this.
 
 use std::{
-    collections::{HashMap, HashSet, hash_map::Entry},
+    collections::{HashMap, HashSet},
     mem,
     sync::Arc,
 };
 
 use futures::future::BoxFuture;
 use model::{
-    Action, Carried, Change, Fields, Identity, Kind, Object, Op, Ty, holds_marker, is_id_shaped, is_placeholder,
-    printable, replace_ids, show, texts_in,
+    Action, Carried, Change, Fields, Kind, Object, Op, holds_marker, is_id_shaped, is_placeholder, printable, show,
+    texts_in,
 };
 use serde_json::Value;
 
-use crate::{Error, Plan, Previews, Result, Site, Step, error::refuse, referrers::referrers, rules, storage};
+use crate::{Placeholders, Plan, Preview, Result, Site, Step, error::refuse, referrers::referrers, rules, storage};
 
 pub struct Planner<'a> {
     pub site: &'a Site,
-    plan: Plan,
+    pub(crate) plan: Plan,
     /// The step of a composite that is being planned.
     step: Option<String>,
-    previews: Previews,
+    /// The index of the batch's command that is being planned.
+    pub(crate) member: Option<usize>,
+    /// The preview that is being planned again.
+    pub(crate) earlier: Option<Preview>,
+    /// The ids in that preview, and those that their objects have here.
+    pub(crate) located: HashMap<String, String>,
+    placeholders: Placeholders,
+    /// The creates that were asked for, whether or not they could be planned.
+    pub(crate) wanted: Vec<Change>,
     /// Whether someone will read this plan, which makes advice that costs requests worth having.
     pub(crate) advises: bool,
     /// Whether to state everything that a command asks for, even what is already so or would clash.
@@ -32,13 +40,16 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// A planner that sees what `previews` would create. An apply passes empty ones.
-    pub fn new(site: &'a Site, previews: Previews, advises: bool) -> Self {
+    pub fn new(site: &'a Site, placeholders: Placeholders, advises: bool) -> Self {
         Self {
             site,
             plan: Plan::default(),
             step: None,
-            previews,
+            member: None,
+            earlier: None,
+            located: HashMap::new(),
+            placeholders,
+            wanted: Vec::new(),
             advises,
             transcribes: false,
             beside: HashSet::new(),
@@ -47,8 +58,19 @@ impl<'a> Planner<'a> {
     }
 
     /// A planner for logged calls that have no changes. Its plan says what they meant, and is never carried out.
-    pub fn transcribing(site: &'a Site, previews: Previews) -> Self {
-        Self { transcribes: true, ..Self::new(site, previews, false) }
+    pub fn transcribing(site: &'a Site, placeholders: Placeholders) -> Self {
+        Self { transcribes: true, ..Self::new(site, placeholders, false) }
+    }
+
+    /// Starts on the next command: a batch's `member`, or a whole call.
+    pub(crate) fn begin(&mut self, member: Option<usize>, earlier: Option<&Preview>) {
+        self.step = member.map(|index| format!("#{}", index + 1));
+        self.member = member;
+        if self.earlier.as_ref().map(|one| &one.id) != earlier.map(|one| &one.id) {
+            self.earlier = earlier.cloned();
+            self.located.clear();
+        }
+        self.beside.clear();
     }
 
     pub(crate) fn plan(&self) -> &Plan {
@@ -75,46 +97,6 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(crate) async fn find(&mut self, kind: Kind, name: &str) -> Result<Arc<Object>> {
-        let missing = match self.site.find(kind, name).await {
-            Err(missing @ Error::Missing { .. }) => missing,
-            found => return found,
-        };
-        let object =
-            self.previews.find(kind, name).filter(|object| !self.plan.refs.contains_key(&object.id)).ok_or(missing)?;
-        let subject = object.subject();
-        self.warn(format!("Builds on {subject}, which an earlier preview would create. Apply that first."));
-        self.site.assume(object.clone());
-        Ok(object)
-    }
-
-    /// Replaces the names in references with ids, or with MACs where the controller wants those.
-    async fn resolve(&mut self, kind: Kind, values: &mut Fields) -> Result<()> {
-        for (path, value) in values {
-            let Some(field) = kind.field(path) else { continue };
-            let mut named: Vec<_> =
-                field.ty.references(value).into_iter().map(|(kind, name)| (kind, name, false)).collect();
-            field.ty.visit(value, &mut |ty, value| {
-                if let (Ty::MacOf(kind), Some(name)) = (ty, value.as_str()) {
-                    named.push((*kind, name.into(), true));
-                }
-            });
-            let mut handles = HashMap::new();
-            for (kind, name, by_mac) in named {
-                if let Entry::Vacant(slot) = handles.entry(name) {
-                    let object = self.find(kind, slot.key()).await?;
-                    slot.insert(if by_mac { object.key.clone() } else { object.id.clone() });
-                }
-            }
-            field.ty.visit(value, &mut |ty, value| {
-                if matches!(ty, Ty::Ref(_) | Ty::RefOr(..) | Ty::MacOf(_)) {
-                    replace_ids(value, &handles);
-                }
-            });
-        }
-        Ok(())
-    }
-
     /// Creates an object from a caller's values, with the kind's defaults. One that already stands as asked is kept.
     pub(crate) async fn create(&mut self, kind: Kind, mut values: Fields) -> Result<Arc<Object>> {
         self.site.check_generation(kind).await?;
@@ -128,6 +110,8 @@ impl<'a> Planner<'a> {
             }
         }
         let wanted = Object::planned(kind, "", &all);
+        self.wanted.push(Change { after: all.clone(), step: self.step.clone(), ..wanted.change(Op::Create) });
+
         let Some(taken) = self.site.by_identity(&wanted.identity()).await? else {
             rules::check(self.site, None, &wanted).await?;
             self.asked = Some(given.into_iter().collect());
@@ -185,11 +169,26 @@ impl<'a> Planner<'a> {
         rules::accompany(&draft, true, &mut values);
         let draft = draft.with(&values);
         self.prepare(None, Some(&draft)).await?;
-        let id = self.previews.placeholder(&draft.identity(), |id| self.plan.refs.contains_key(id));
+        let id = self.placeholder(&draft).await?;
         let carried = Carried { before: Fields::new(), after: carried.after };
         let change = Change { id, after: values, carried, restores, ..draft.change(Op::Create) };
         let created = self.push(change, None).await?;
         if switches.is_empty() { Ok(created) } else { self.update_exactly(&created, switches).await }
+    }
+
+    /// An id for a new object. It keeps the one that it had in an earlier plan, so what built on that still holds.
+    async fn placeholder(&self, object: &Object) -> Result<String> {
+        let (kind, key) = (object.kind, &object.key);
+        let earlier = self.earlier.iter().flat_map(|preview| &preview.changes);
+        let own = earlier.filter(|change| (change.op, change.kind, &change.key) == (Op::Create, kind, key));
+        let own: Vec<_> = own.map(|change| change.id.clone()).filter(|id| is_placeholder(id)).collect();
+
+        for id in own.into_iter().chain(self.placeholders.last_given(kind, key)) {
+            if !self.plan.refs.contains_key(&id) && self.site.by_id(kind, &id).await?.is_none() {
+                return Ok(id);
+            }
+        }
+        Ok(self.placeholders.issue(kind, key))
     }
 
     /// Gives an object these values, whose ids must be this site's. Null unsets a field.
@@ -262,16 +261,6 @@ impl<'a> Planner<'a> {
     /// Notes an object that the call counts on, though no change holds its id.
     pub(crate) fn mention(&mut self, object: &Object) {
         self.plan.refs.entry(object.id.clone()).or_insert_with(|| object.identity());
-    }
-
-    /// The object of this identity that an earlier preview would create.
-    pub(crate) fn previewed(&self, identity: &Identity) -> Option<Arc<Object>> {
-        self.previews.find(identity.kind, &identity.key).inspect(|object| self.site.assume(object.clone()))
-    }
-
-    /// The objects of a kind that earlier previews would create.
-    pub(crate) fn all_previewed(&self, kind: Kind) -> Vec<Arc<Object>> {
-        self.previews.all(kind)
     }
 
     fn drop_unclearable(&mut self, object: &Object, values: &mut Fields) {
@@ -367,8 +356,7 @@ impl<'a> Planner<'a> {
         // A call that is transcribed was made elsewhere, so a namesake here may be the very object.
         rivals.retain(|rival| !self.transcribes || rival.identity() != object.identity());
         for one in [object.clone()].into_iter().chain(rivals) {
-            let mentioned = self.note(&one).await?;
-            self.note_references(mentioned).await?;
+            self.note_object(&one).await?;
         }
         Ok(())
     }
@@ -378,8 +366,7 @@ impl<'a> Planner<'a> {
             if self.plan.refs.contains_key(&id) {
                 continue;
             }
-            let previewed = || self.previews.find(kind, &id).filter(|_| is_placeholder(&id));
-            if let Some(object) = self.site.by_id(kind, &id).await?.or_else(previewed) {
+            if let Some(object) = self.site.by_id(kind, &id).await? {
                 let identity = rules::identify(self.site, &object).await?;
                 mentioned.extend(references(kind, [&identity.within]));
                 self.plan.refs.insert(id, identity);
@@ -388,15 +375,15 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// Returns the ids that the object's identity holds, unless it is noted already.
-    async fn note(&mut self, object: &Object) -> Result<Vec<(Kind, String)>> {
+    /// Notes the object's identity and those of the ids in it, unless that is done already.
+    pub(crate) async fn note_object(&mut self, object: &Object) -> Result<()> {
         if self.plan.refs.contains_key(&object.id) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let identity = if self.transcribes { object.identity() } else { rules::identify(self.site, object).await? };
         let mentioned = references(object.kind, [&identity.within]);
         self.plan.refs.insert(object.id.clone(), identity);
-        Ok(mentioned)
+        self.note_references(mentioned).await
     }
 }
 

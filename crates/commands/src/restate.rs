@@ -2,15 +2,16 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use futures::future::BoxFuture;
 use model::{
-    Change, Coverage, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, fits_scrubbed, holds_marker,
-    holds_placeholder, mismatch, replace_ids, texts_in, with_ids,
+    Change, Coverage, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, fits_scrubbed, holds_marker, mismatch,
+    replace_ids, texts_in, with_ids,
 };
 
 use serde_json::Value;
 
-use crate::{Error, Planner, Result, Site, error::refuse, planner::references, rules, storage};
+use crate::{
+    Error, Planner, Result, Site, counterparts::Counterparts, error::refuse, planner::references, rules, storage,
+};
 
 /// Changes for the site whose ids they hold.
 #[derive(Clone, Debug, Default)]
@@ -45,50 +46,43 @@ impl Restate {
         self.refs = with_ids(std::mem::take(&mut self.refs), ids);
     }
 
-    /// An object is its id. Only where an id cannot be followed does its name find it: release 0.1.0 did not record
-    /// which object an undo put back, and a previewed object has no id yet.
-    fn goes_by_name(&self, id: &str, identity: &Identity) -> bool {
-        let is_made_by_us = identity.kind.spec().lifecycle == Lifecycle::Managed && identity.builtin.is_none();
-        !is_made_by_us || self.coverage == Coverage::Partial || holds_placeholder(id)
-    }
-
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        let mut ids = Ids::new();
+        let mut known = Counterparts::new(&self.refs, self.coverage == Coverage::Partial);
         for logged in &self.changes {
             if let Some(step) = &logged.step {
                 planner.step(step);
             }
             for (kind, id) in references(logged.kind, [&logged.before]) {
-                self.locate(planner, &mut ids, kind, &id).await?;
+                known.locate(planner.site, kind, &id).await?;
             }
             for (kind, id) in references(logged.kind, [&logged.after]) {
                 // An order may name policies that have gone since; any other reference must hold.
-                let found = self.locate(planner, &mut ids, kind, &id).await?;
+                let found = known.locate(planner.site, kind, &id).await?;
                 if found.is_none() && logged.kind != Kind::FirewallPolicyOrder && self.refs.contains_key(&id) {
                     return Err(self.missing(kind, &id));
                 }
             }
             for id in logged.carried.after.values().flat_map(texts_in) {
                 let Some(identity) = self.refs.get(id) else { continue };
-                if self.locate(planner, &mut ids, identity.kind, id).await?.is_none() {
+                if known.locate(planner.site, identity.kind, id).await?.is_none() {
                     return Err(self.missing(identity.kind, id));
                 }
             }
             let others = self.refs.keys().filter(|id| **id != logged.id);
-            planner.beside = others.map(|id| ids.get(id).unwrap_or(id).clone()).collect();
+            planner.beside = others.map(|id| known.ids.get(id).unwrap_or(id).clone()).collect();
             let found = match logged.op {
                 Op::Create => None,
-                _ => self.locate(planner, &mut ids, logged.kind, &logged.id).await?,
+                _ => known.locate(planner.site, logged.kind, &logged.id).await?,
             };
             let mut change = logged.clone();
-            change.replace_ids(&ids);
+            change.replace_ids(&known.ids);
             // An object may still hold a reference as it was logged: an id from before Network 11, or a dangling one.
             let is_held = |(path, value): &(&String, &Value)| found.as_ref().is_some_and(|it| it.get(path) == **value);
             change
                 .before
                 .extend(logged.before.iter().filter(is_held).map(|(path, value)| (path.clone(), value.clone())));
             if let Some(object) = self.plan_change(planner, change, found).await? {
-                ids.insert(logged.id.clone(), object.id.clone());
+                known.ids.insert(logged.id.clone(), object.id.clone());
             }
         }
         Ok(())
@@ -221,45 +215,6 @@ impl Restate {
         }
         planner.warn(format!("{subject} comes back without {lost}."));
         Ok(())
-    }
-
-    fn locate<'a>(
-        &'a self,
-        planner: &'a Planner<'_>,
-        ids: &'a mut Ids,
-        kind: Kind,
-        logged: &'a str,
-    ) -> BoxFuture<'a, Result<Option<Arc<Object>>>> {
-        Box::pin(async move {
-            let site = planner.site;
-            let found = match (ids.get(logged), self.refs.get(logged)) {
-                _ if kind.spec().storage == Storage::None => Some(site.subject()),
-                (Some(id), _) => site.by_id(kind, id).await?,
-                (None, None) => site.by_id(kind, logged).await?,
-                // A Protect device is sought by its id first, since not every credential shows its MAC.
-                (None, Some(identity)) if kind.is_keyed_by_mac() && kind.spec().module == model::Module::Network => {
-                    site.by_identity(identity).await?
-                }
-                (None, Some(identity)) => match site.by_id(kind, logged).await? {
-                    Some(object) => Some(object),
-                    None if !self.goes_by_name(logged, identity) => None,
-                    None => {
-                        // Marks the id as seen, so that a log whose identities form a loop still ends.
-                        ids.insert(logged.into(), logged.into());
-                        let mut identity = Identity { kind, ..identity.clone() };
-                        for (kind, id) in references(kind, [&identity.within]) {
-                            self.locate(planner, ids, kind, &id).await?;
-                        }
-                        identity.replace_ids(ids);
-                        site.by_identity(&identity).await?.or_else(|| planner.previewed(&identity))
-                    }
-                },
-            };
-            if let Some(object) = &found {
-                ids.insert(logged.to_owned(), object.id.clone());
-            }
-            Ok(found)
-        })
     }
 
     /// Refuses an object that holds other values than these.

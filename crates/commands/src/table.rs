@@ -321,6 +321,8 @@ tools! {
         FindTools => [(Effect::Read, reaching("find_tools", "Find tools that are not listed here, with their schemas: firewall policies, zones and rules, DNS, routes, radios, reservations, vouchers, VPNs, settings, statistics, deletes and more.").core())],
         Describe => [(Effect::Read, reaching("describe", "List the fields that a kind or a settings section has, with their types, for the `updates` of a create or update.").core())],
         Undo => [(Effect::Change, reaching("undo", "Take back a logged change, from the values in its record. Refuses if the object has changed since. Undoing an undo redoes.").core())],
+        GetDraft => [(Effect::Read, reaching("get_draft", "List the pending previews, which the person applies as one plan.").core())],
+        DiscardPreview => [(Effect::Change, reaching("discard_preview", "Withdraw a pending preview and those that need it. Needs no confirm.").core())],
         Forward => [
             (Effect::Read, reaching("read", "Run a read-only tool that unifi_find_tools found.").core()),
             (Effect::Change, reaching("write", "Run any tool that unifi_find_tools found. It previews unless confirmed.").core()),

@@ -3,12 +3,19 @@
 use std::{sync::Arc, time::Instant};
 
 use audit::{Log, LogError, Record, Recorded, ResultKind, ResultShape, Scrubber};
-use commands::{Image, Plan, Previews, Tool};
+use commands::{Image, Plan, Tool};
 use controller::Reader;
 use model::{DeniedBy, Outcome};
 use serde_json::{Map, Value, json};
 
-use crate::{Answer, Question, engine::Core, fit::fit, target::Console};
+use crate::{
+    Answer, Question,
+    drafts::{Drafts, Held, Joining},
+    engine::Core,
+    fit::fit,
+    sessions::Sessions,
+    target::Console,
+};
 
 /// Names that callers choose are cut to this many characters in a record.
 const LONGEST_NAME: usize = 128;
@@ -66,7 +73,11 @@ impl Reply {
 pub(crate) struct Account {
     pub record: Record,
     pub scrubber: Scrubber,
-    pub previews: Previews,
+    pub drafts: Arc<Drafts>,
+    pub joining: Option<Joining>,
+    /// The drafts, where they must not change until this call is logged.
+    pub held: Option<Held>,
+    sessions: Sessions,
     /// The objects that the call looked at or changed.
     pub ids: Vec<String>,
     /// Warnings found before planning, which the plan takes over.
@@ -84,14 +95,17 @@ pub(crate) fn clipped(name: &str) -> String {
 impl Account {
     pub fn open(core: &Core, client_id: &str, tool: &str) -> Self {
         let client_id = clipped(client_id);
-        let (session, previews) = core.sessions.of(&client_id);
+        let (session, drafts) = core.sessions.of(&client_id);
         let id = uuid::Uuid::now_v7().to_string();
         let record = Record { id, session, client_id, tool: clipped(tool), args: json!({}), ..Record::default() };
         let (scrubber, operation, started) = (Scrubber::default(), "run the call".into(), Instant::now());
         Self {
             record,
             scrubber,
-            previews,
+            drafts,
+            joining: None,
+            held: None,
+            sessions: core.sessions.clone(),
             ids: Vec::new(),
             warnings: Vec::new(),
             operation,
@@ -119,6 +133,9 @@ impl Account {
     pub fn name_plan(&mut self, plan: &Plan) {
         self.record.changes = plan.changes().cloned().collect();
         (self.record.refs, self.record.kept) = (plan.refs.clone(), plan.kept.clone());
+        if self.record.dry_run {
+            self.record.pins.clone_from(&plan.pins);
+        }
         for change in plan.changes() {
             self.scrubber.learn_change(change, &plan.refs);
         }
@@ -164,6 +181,14 @@ impl Account {
                 self.conclude(&ended);
             }
         }
+        match self.joining.take() {
+            Some(joining) if self.record.is_preview() => self.drafts.join(joining, &self.record),
+            _ if self.record.write && (ended.is_ok() || self.record.approval.is_some()) => {
+                self.sessions.announce(&self.record)
+            }
+            _ => {}
+        }
+
         let outcome = self.record.outcome.unwrap_or(Outcome::Unknown);
         tracing::debug!(tool = ?self.record.tool, id = self.record.id, %outcome, "call ended");
         let (mut body, image, question) = match ended {
@@ -177,8 +202,7 @@ impl Account {
             body.insert("stub_mode".into(), true.into());
         }
         let question = question.map(|one| Question { message: self.scrubber.scrub_text(&one.message).into(), ..one });
-        let Record { id, changes, error, .. } = self.record;
-        Answer { text: fit(body.into()), outcome, image, question, changes, error, audit_id: id }
+        Answer { text: fit(body.into()), outcome, image, question, record: self.record.into() }
     }
 
     fn conclude(&mut self, ended: &Result<Reply, Stop>) {
@@ -238,7 +262,7 @@ impl Answer {
         let error = "Failed to finish the call: unifi-mcp met an internal fault. See the audit log for what was sent.";
         let text =
             json!({"success": false, "error": error, "outcome": Outcome::Unknown, "audit_id": audit_id}).to_string();
-        let (outcome, error) = (Outcome::Unknown, Some(error.into()));
-        Self { text, outcome, image: None, question: None, changes: Vec::new(), error, audit_id }
+        let record = Record { id: audit_id, error: Some(error.into()), ..Record::default() }.into();
+        Self { text, outcome: Outcome::Unknown, image: None, question: None, record }
     }
 }

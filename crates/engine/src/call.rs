@@ -1,8 +1,8 @@
 //! What goes into the engine and what comes out.
 
-use audit::Source;
+use audit::{Record, Source};
 use commands::{Image, Write};
-use model::{Change, Outcome};
+use model::Outcome;
 use serde_json::Value;
 
 use crate::Scopes;
@@ -12,6 +12,15 @@ pub struct Caller {
     /// The token's name over HTTP, else the name that the client gives itself. Each has its own session.
     pub client_id: String,
     pub scopes: Scopes,
+    /// Whether it came over HTTP. Any other caller runs as the user, who can read the whole log.
+    pub has_token: bool,
+}
+
+impl Caller {
+    /// A caller on this machine, who may do all that the settings allow.
+    pub fn local(client_id: impl Into<String>) -> Self {
+        Self { client_id: client_id.into(), scopes: Scopes::all(), has_token: false }
+    }
 }
 
 /// Where a call stands with the person, under `MCP_UNIFI_WRITES=approve`.
@@ -47,6 +56,8 @@ pub struct Reissue {
     pub controller: String,
     pub site: String,
     pub applies: bool,
+    /// Whether it takes back a step of a failed run, which no gate denies.
+    pub is_rollback: bool,
     pub client_id: String,
     pub reason: Option<String>,
     pub source: Source,
@@ -67,10 +78,8 @@ pub struct Answer {
     pub outcome: Outcome,
     pub image: Option<Image>,
     pub question: Option<Question>,
-    /// A write's changes, with the ids and results that the controller gave. They may hold secrets.
-    pub changes: Vec<Change>,
-    pub error: Option<String>,
-    pub audit_id: String,
+    /// What was logged, before it was scrubbed. A write's changes have the ids and results that the controller gave.
+    pub record: Box<Record>,
 }
 
 impl Answer {

@@ -3,6 +3,8 @@
 mod account;
 mod call;
 mod changed_secrets;
+mod draft_tools;
+mod drafts;
 mod engine;
 mod executor;
 mod fit;

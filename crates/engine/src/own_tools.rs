@@ -68,7 +68,10 @@ impl Core {
                 let (scopes, client_id) = (scopes.clone(), account.record.client_id.clone());
                 self.read_log(move |log| log.search(&search, &|record| covers(&scopes, &client_id, record))).await?
             }
-            EngineCommand::Undo(_) | EngineCommand::Forward(_) => {
+            EngineCommand::Undo(_)
+            | EngineCommand::Forward(_)
+            | EngineCommand::GetDraft(_)
+            | EngineCommand::DiscardPreview(_) => {
                 return Err(Stop::failed("unifi_read and unifi_write do not nest. Name the tool to run."));
             }
         };

@@ -1,13 +1,13 @@
 //! A tool call, from its name and arguments to the command that runs.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use commands::{Command, EngineCommand, Options, Query, Site, Tool, loggable};
+use commands::{Command, EngineCommand, Options, Plan, Query, Site, Tool, Write, loggable};
 use model::{Module, Outcome};
 use serde_json::{Map, Value};
 
 use crate::{
-    Call, Reissue, Scopes,
+    Call, Reissue, Scopes, Writes,
     account::{Account, Reply, Stop},
     engine::Core,
     target::Console,
@@ -117,13 +117,19 @@ impl Core {
         let command = command?;
         self.log.check()?;
         match command {
-            Command::Read(query) => in_time(read(console?, scopes, tool.module, site, &query, account)).await,
+            Command::Read(query) => in_time(self.read(console?, scopes, tool.module, &options, &query, account)).await,
             Command::Write(write) => {
                 write.members().into_iter().try_for_each(|member| self.admit_tool(scopes, member))?;
-                self.write_for_assistant(console?, scopes, &options, &call.consent, &write, account).await
+                self.write_for_assistant(console?, scopes, &options, &call.consent, Arc::new(write), account).await
             }
             Command::Engine(EngineCommand::Undo(undo)) => {
                 self.undo(&undo, scopes, options, &call.consent, account).await
+            }
+            Command::Engine(EngineCommand::GetDraft(get)) => {
+                in_time(self.get_draft(&get, &call.caller, &options, account)).await
+            }
+            Command::Engine(EngineCommand::DiscardPreview(discard)) => {
+                in_time(self.discard_preview(&discard, &call.caller, &options, account)).await
             }
             Command::Engine(command) => self.answer(command, console, scopes, account).await,
         }
@@ -136,14 +142,46 @@ impl Core {
         account.scrubber.learn(&reissue.args);
         let record = &mut account.record;
         (record.write, record.dry_run, record.args) = (true, !reissue.applies, reissue.args);
+        record.rollback = reissue.is_rollback;
         (record.reason, record.source) = (reissue.reason, Some(reissue.source));
         let console = self.console(&Scopes::all(), Some(&reissue.controller))?;
         account.name_target(console, Some(&reissue.site));
         console.admit_writes()?;
         self.log.check()?;
+
+        // Replay has just planned it, among the other previews, so there is only the record left to write.
+        if let (false, Write::Restate(restate)) = (reissue.applies, &reissue.write) {
+            let plan = Plan::of(restate.changes.clone(), restate.refs.clone());
+            account.name_plan(&plan);
+            account.record.plan = Some(plan.digest(&console.place(&reissue.site), self.log.fingerprinter())?);
+            return Ok(Reply::new(Outcome::Previewed, Value::Null));
+        }
         let options = Options { site: Some(reissue.site), ..Options::default() };
-        let mode = if reissue.applies { Mode::Apply } else { Mode::Preview };
-        self.write(console, &Scopes::all(), &options, mode, &reissue.write, account).await
+        self.write(console, &Scopes::all(), &options, Mode::Apply, Arc::new(reissue.write), account).await
+    }
+
+    async fn read(
+        &self,
+        console: &Console,
+        scopes: &Scopes,
+        module: Option<Module>,
+        options: &Options,
+        query: &Query,
+        account: &mut Account,
+    ) -> Result<Reply, Stop> {
+        let _permit = console.enter()?;
+        let site = open_site(console, scopes, module, options.site.as_deref(), account).await?;
+        let pending = match console.settings.writes {
+            Writes::Preview if !options.live => self.show_draft(console, &site, &account.drafts).await?,
+            _ => 0,
+        };
+
+        let mut data = query.read(&site).await?;
+        if let Some(members) = data.value.as_object_mut().filter(|_| pending > 0) {
+            members.insert("draft".into(), pending.into());
+        }
+        account.ids = data.ids;
+        Ok(Reply { image: data.image, ..Reply::new(Outcome::Ok, data.value) })
     }
 }
 
@@ -163,18 +201,4 @@ pub(crate) async fn open_site(
     let site = console.site(scopes, name).await?;
     account.record.site = Some(site.slug.clone());
     Ok(site)
-}
-
-async fn read(
-    console: &Console,
-    scopes: &Scopes,
-    module: Option<Module>,
-    site: Option<&str>,
-    query: &Query,
-    account: &mut Account,
-) -> Result<Reply, Stop> {
-    let _permit = console.enter()?;
-    let data = query.read(&open_site(console, scopes, module, site, account).await?).await?;
-    account.ids = data.ids;
-    Ok(Reply { image: data.image, ..Reply::new(Outcome::Ok, data.value) })
 }

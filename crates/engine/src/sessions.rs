@@ -2,36 +2,47 @@
 
 use std::{
     collections::HashMap,
-    sync::Mutex,
+    sync::{Arc, Mutex},
     time::{Duration, SystemTime},
 };
 
-use commands::Previews;
+use audit::Record;
 use model::lock;
+
+use crate::drafts::Drafts;
 
 const IDLE: Duration = Duration::from_secs(3600);
 
 struct Session {
     id: String,
-    previews: Previews,
+    drafts: Arc<Drafts>,
     /// By the wall clock, which also runs while a laptop sleeps.
     last_call: SystemTime,
 }
 
-#[derive(Default)]
-pub(crate) struct Sessions(Mutex<HashMap<String, Session>>);
+#[derive(Clone, Default)]
+pub(crate) struct Sessions(Arc<Mutex<HashMap<String, Session>>>);
 
 impl Sessions {
-    /// The id of this client's session, and what its previews would create.
-    pub fn of(&self, client_id: &str) -> (String, Previews) {
+    /// The id of this client's session, and its drafts.
+    pub fn of(&self, client_id: &str) -> (String, Arc<Drafts>) {
         let (now, mut sessions) = (SystemTime::now(), lock(&self.0));
         sessions.retain(|_, session| now.duration_since(session.last_call).unwrap_or_default() < IDLE);
         let session = sessions.entry(client_id.into()).or_insert_with(|| Session {
             id: uuid::Uuid::new_v4().to_string(),
-            previews: Previews::default(),
+            drafts: Arc::default(),
             last_call: now,
         });
         session.last_call = now;
-        (session.id.clone(), session.previews.clone())
+        (session.id.clone(), session.drafts.clone())
+    }
+
+    /// Tells every draft of a record that this process has written, which may settle some of its previews.
+    pub fn announce(&self, record: &Record) {
+        lock(&self.0).values().for_each(|session| session.drafts.follow(record));
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        lock(&self.0).values().any(|session| session.id == id)
     }
 }

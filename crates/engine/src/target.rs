@@ -69,6 +69,11 @@ impl Console {
         self.controller.host(Module::Network)
     }
 
+    /// A site as a plan's digest and its locks name it.
+    pub fn place(&self, slug: &str) -> String {
+        format!("{}/{slug}", self.host())
+    }
+
     pub fn enter(&self) -> Result<SemaphorePermit<'_>, Stop> {
         self.calls.try_acquire().map_err(|_| {
             Stop::failed(format!(

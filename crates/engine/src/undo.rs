@@ -61,7 +61,7 @@ impl Core {
         }
 
         let options = Options { site: record.site, ..options };
-        self.write_for_assistant(console, scopes, &options, consent, &Write::Restate(restate), account).await
+        self.write_for_assistant(console, scopes, &options, consent, Write::Restate(restate).into(), account).await
     }
 
     fn inverse(&self, record: &mut Record) -> Result<Restate, Stop> {

@@ -1,7 +1,9 @@
 //! A write: lock, plan, gate, then preview or apply.
 
+use std::sync::Arc;
+
 use audit::Approval;
-use commands::{Options, Plan, Planner, Previews, Site, Tool, Write, storage};
+use commands::{Options, Placeholders, Plan, Planner, Preview, Site, Tool, Write, storage};
 use model::{Change, DeniedBy, Module, Op, Outcome, lock};
 use serde_json::{Map, Value, json};
 
@@ -16,7 +18,7 @@ use crate::{
 };
 
 /// An answer has a limited size, and its words must leave room for the exact fields.
-const MOST_OBJECTS_IN_WORDS: usize = 50;
+pub(crate) const MOST_OBJECTS_IN_WORDS: usize = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode<'a> {
@@ -56,7 +58,7 @@ impl Core {
         scopes: &Scopes,
         options: &Options,
         consent: &Consent,
-        write: &Write,
+        write: Arc<Write>,
         account: &mut Account,
     ) -> Result<Reply, Stop> {
         console.admit_scopes(scopes, None)?;
@@ -89,23 +91,27 @@ impl Core {
         scopes: &Scopes,
         options: &Options,
         mode: Mode<'_>,
-        write: &Write,
+        write: Arc<Write>,
         account: &mut Account,
     ) -> Result<Reply, Stop> {
         let _permit = console.enter()?;
         account.record.dry_run = !mode.applies();
         let tool = Tool::named(&account.record.tool).ok();
-        let module = module_of(write, tool);
+        let module = module_of(&write, tool);
         let site = in_time(open_site(console, scopes, module, options.site.as_deref(), account)).await?;
-        let place = format!("{}/{}", console.host(), site.slug);
-        let previews = account.previews.at(place.clone());
+        let place = console.place(&site.slug);
+        let call = Preview::new(&account.record.id, &account.record.tool, write.clone());
         let (mut plan, locked) = match mode {
-            Mode::Preview | Mode::PreviewUnasked => (in_time(plan(&site, write, previews.clone(), true)).await?, None),
-            Mode::Ask => (in_time(plan(&site, write, Previews::default(), true)).await?, None),
+            Mode::Preview if console.settings.writes == Writes::Preview => {
+                (in_time(self.plan_on_draft(console, &site, call, account)).await?, None)
+            }
+            Mode::Preview | Mode::PreviewUnasked | Mode::Ask => {
+                (in_time(self.plan_live(console, &site, call, mode != Mode::Ask, account)).await?, None)
+            }
             Mode::Apply | Mode::ApplyApproved(_) => {
                 let known_id = lock(&console.site_ids).get(&site.slug).cloned();
-                let claim = Claim::expected(write, tool, &account.record.args, &place, known_id);
-                let (plan, locked) = in_time(self.plan_under_lock(console, &site, write, claim)).await?;
+                let claim = Claim::expected(&write, tool, &account.record.args, &place, known_id);
+                let (plan, locked) = in_time(self.plan_under_lock(console, &site, &write, claim)).await?;
                 (plan, Some(locked))
             }
         };
@@ -113,7 +119,9 @@ impl Core {
         let digest = plan.digest(&place, self.log.fingerprinter())?;
         account.name_plan(&plan);
         account.record.plan = Some(digest.clone());
-        self.admit_changes(scopes, console, plan.changes(), mode.applies() || mode == Mode::Ask)?;
+        if !account.record.rollback {
+            self.admit_changes(scopes, console, plan.changes(), mode.applies() || mode == Mode::Ask)?;
+        }
         if let Mode::ApplyApproved(approved) = mode {
             if approved != digest && !plan.steps.is_empty() {
                 let message =
@@ -135,16 +143,12 @@ impl Core {
         }
         let Some(locked) = locked else {
             account.record.site_id = site_id(&site, &plan).await;
-            previews.remember(&plan);
             return Ok(self.preview(console, &site, plan, mode, digest));
         };
         account.record.site_id = locked.site_id;
         let recorded = account.record_intent(&self.log, plan).await?;
         let report = Executor::new(&site, &locked.view, console.controller.writer()).run(&recorded).await;
         self.locks.release_after_write(locked.held);
-        if report.outcome == Outcome::Applied {
-            previews.forget(&recorded);
-        }
         conclude(&recorded, report, account)
     }
 
@@ -162,7 +166,9 @@ impl Core {
             let last_write = self.locks.last_write()?;
             site.reader().refresh();
             let view = site.fresh();
-            let plan = plan(&view, write, Previews::default(), false).await?;
+            let mut planner = Planner::new(&view, Placeholders::default(), false);
+            write.plan(&mut planner).await?;
+            let plan = planner.finish();
 
             let site_id = site_id(site, &plan).await;
             if let Some(id) = &site_id {
@@ -208,15 +214,6 @@ impl Core {
         preview.extend([("warnings".into(), json!(plan.warnings)), ("plan".into(), digest.into())]);
         Reply { question, ..Reply::new(Outcome::Previewed, preview.into()) }
     }
-}
-
-async fn plan(site: &Site, write: &Write, previews: Previews, advises: bool) -> Result<Plan, Stop> {
-    let mut planner = Planner::new(site, previews.clone(), advises);
-    write.plan(&mut planner).await.map_err(|error| {
-        let refusal = error.to_string();
-        Stop::failed(previews.explain(&refusal).map(|hint| format!("{refusal} {hint}")).unwrap_or(refusal))
-    })?;
-    Ok(planner.finish())
 }
 
 /// The one module that a write stays within, if it does.

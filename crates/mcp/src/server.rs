@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use engine::{Answer, Call, Caller, Consent, Engine, Scopes, Writes};
+use engine::{Answer, Call, Caller, Consent, Engine, Writes};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -60,8 +60,9 @@ impl Server {
     fn caller(&self, context: &Context) -> Caller {
         self.authenticated.clone().unwrap_or_else(|| {
             let name = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
-            let client_id = name.as_deref().unwrap_or(UNKNOWN_CLIENT).chars().take(MAX_CLIENT_NAME_CHARS).collect();
-            Caller { client_id, scopes: Scopes::all() }
+            let client_id: String =
+                name.as_deref().unwrap_or(UNKNOWN_CLIENT).chars().take(MAX_CLIENT_NAME_CHARS).collect();
+            Caller::local(client_id)
         })
     }
 

@@ -13,6 +13,17 @@ pub type Fields = Map<String, Value>;
 /// The portable identity of each id that a plan or record mentions.
 pub type Identities = BTreeMap<String, Identity>;
 
+/// A name that a call gave, and the object that it found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// The index of the batch's command that gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<usize>,
+    pub kind: Kind,
+    pub name: String,
+    pub id: String,
+}
+
 /// By id, the paths that a call asked for and found already so.
 pub type Kept = BTreeMap<String, BTreeSet<String>>;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use audit::{Place, Record};
+use audit::{Place, Record, SiteKey};
 use commands::{Site, storage};
 use engine::Engine;
 use model::printable;
@@ -15,6 +15,8 @@ pub struct Destination {
     /// A slug, once the site has been opened.
     pub site: String,
     pub host: String,
+    /// Known once the site is open, if any record has one to compare.
+    site_id: Option<String>,
 }
 
 impl fmt::Display for Destination {
@@ -102,7 +104,7 @@ fn destination(engine: &Engine, request: &Request, call: &Call) -> Result<Destin
     // A controller's only site is called `default`, so that name says nothing about another controller's sites.
     let is_telling = |site: &&String| !request.stub && (other_host.is_none() || *site != "default");
     let site = request.site.as_ref().or(record.site.as_ref().filter(is_telling)).unwrap_or(&target.site);
-    Ok(Destination { controller: name.clone(), site: site.clone(), host })
+    Ok(Destination { controller: name.clone(), site: site.clone(), host, site_id: None })
 }
 
 impl Destination {
@@ -113,14 +115,14 @@ impl Destination {
         let is_network =
             |record: &Record| record.changes.iter().any(|one| one.kind.spec().module == model::Module::Network);
         let asks = |call: &Call| call.record.site_id.is_some() || (call.record.stub_mode && is_network(&call.record));
-        let id = if calls.iter().any(asks) { storage::site_id(&site).await? } else { None };
-        for Call { record, is_at_home, .. } in calls {
-            *is_at_home = match (&record.site_id, &id) {
-                (Some(logged), Some(id)) => logged == id,
-                _ => record.host.as_ref() == Some(&self.host) && record.site.as_ref() == Some(&self.site),
-            };
-        }
+        self.site_id = if calls.iter().any(asks) { storage::site_id(&site).await? } else { None };
+        let here = self.key();
+        calls.iter_mut().for_each(|call| call.is_at_home = SiteKey::of(&call.record).is(&here));
         Ok(site)
+    }
+
+    pub(crate) fn key(&self) -> SiteKey {
+        SiteKey { host: Some(self.host.clone()), slug: Some(self.site.clone()), id: self.site_id.clone() }
     }
 
     /// `place` is that of a record from a simulator. Only once the site has been read is it known to be one too.

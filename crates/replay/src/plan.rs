@@ -1,20 +1,20 @@
 //! The whole run for one site, planned before anything is written.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use audit::{Place, Source};
-use commands::{Restate, Site, wording::Description};
+use commands::{Placeholders, Restate, Site};
 use engine::Engine;
-use model::{Change, Identities, Kind, Op, Outcome, Ty, holds_placeholder, printable, with_ids};
-use serde_json::{Value, json};
+use model::{Change, Kind, Outcome, Ty, printable};
 
 use crate::{
-    Assumed, Cause, Destination, Error, Job, Problem, Request, Selection, Skip, assumed, destination,
+    Assumed, Cause, Command, Destination, Error, Job, Problem, Request, Selection, Skip, assumed,
+    command::missing_secret,
+    destination,
     matching::Matching,
     portable::localise,
+    previews::check_sessions,
     problem::passing_over,
-    rehearsal::{Rehearsal, Rehearsed},
-    secrets::STAND_IN,
+    rehearsal::Rehearsal,
     selection::{Call, narrow},
     snapshot,
     story::{Story, lacks_secret},
@@ -22,36 +22,12 @@ use crate::{
     transcribe::{Transcriber, is_id},
 };
 
-/// One logged call, as it will be made on the target.
-#[derive(Clone, Debug)]
-pub struct Command {
-    pub place: Place,
-    /// With the target's ids, or with placeholders for objects that the run makes. They may hold secrets.
-    pub changes: Vec<Change>,
-    pub refs: Identities,
-    /// The changes in words.
-    pub descriptions: Vec<Description>,
-    pub warnings: Vec<String>,
-    /// False for a preview that stays one.
-    pub applies: bool,
-    /// Whether it deletes something that the log only previewed deleting.
-    pub needs_yes: bool,
-    pub(crate) tool: String,
-    pub(crate) args: Value,
-    pub(crate) reason: Option<String>,
-    pub(crate) source: Source,
-}
-
-impl Command {
-    pub(crate) fn holds_stand_in(&self) -> bool {
-        self.changes.iter().any(|change| json!(change.after).to_string().contains(STAND_IN))
-    }
-}
-
 #[derive(Debug)]
 pub struct Plan {
     pub destination: Destination,
     pub commands: Vec<Command>,
+    /// The previews that are to be applied and change nothing. A record of each says that it is no longer pending.
+    pub(crate) already_so: Vec<Command>,
     /// While there is one, nothing may be written.
     pub problems: Vec<Problem>,
     pub warnings: Vec<String>,
@@ -67,15 +43,20 @@ impl Plan {
     pub async fn all(engine: &Engine, selection: &Selection, request: &Request) -> Result<Vec<Self>, Error> {
         let mut plans = Vec::new();
         for (destination, mut calls) in destination::route(engine, request, &selection.calls)? {
-            let (commands, problems, warnings, skipped, missing_secrets, assumed) = Default::default();
-            let mut plan = Self { destination, commands, problems, warnings, skipped, missing_secrets, assumed };
+            let (commands, already_so, problems, warnings, skipped, missing_secrets, assumed) = Default::default();
+            let mut plan =
+                Self { destination, commands, already_so, problems, warnings, skipped, missing_secrets, assumed };
             let simulated = calls.iter().find(|call| call.record.stub_mode).map(|call| call.place.clone());
             let planned = match plan.destination.open(engine, &mut calls).await {
-                Ok(site) => match plan.fill(engine, request, &site, calls).await {
-                    Ok(()) if plan.commands.is_empty() => Ok(()),
-                    Ok(()) => Ok(plan.destination.check_stub_record(&site, request, simulated)?),
-                    failed => failed,
-                },
+                Ok(site) => {
+                    plan.keep_pending(selection, &mut calls);
+                    check_sessions(&calls, request)?;
+                    match plan.fill(engine, request, &site, calls).await {
+                        Ok(()) if plan.commands.is_empty() => Ok(()),
+                        Ok(()) => Ok(plan.destination.check_stub_record(&site, request, simulated)?),
+                        failed => failed,
+                    }
+                }
                 Err(error) => Err(error),
             };
             if let Err(error) = planned {
@@ -95,7 +76,30 @@ impl Plan {
         commands.flat_map(|command| &command.changes).filter(|change| !change.only_marks_place())
     }
 
-    fn skip(&mut self, reason: Skip) {
+    /// What `--plan` takes: the same for two plans only if they write the same.
+    pub fn digest(plans: &[Self], engine: &Engine) -> Result<String, audit::LogError> {
+        let mut digest = String::new();
+        for plan in plans {
+            for Command { changes, refs, .. } in plan.commands.iter().filter(|command| command.applies) {
+                let so_far = format!("{digest} {}", plan.destination);
+                digest = commands::Plan::of(changes.clone(), refs.clone()).digest(&so_far, engine.fingerprinter())?;
+            }
+        }
+        Ok(digest)
+    }
+
+    /// Drops the previews that an earlier run has applied on this site.
+    fn keep_pending(&mut self, selection: &Selection, calls: &mut Vec<Call>) {
+        let site = self.destination.key();
+        calls.retain_mut(|call| {
+            if call.is_preview() && call.is_at_home && !selection.successors.is_empty() {
+                call.record.replace_ids(&selection.successors);
+            }
+            selection.fates.on(&call.record.id, &site).map(|fate| self.skip(fate.into())).is_none()
+        });
+    }
+
+    pub(crate) fn skip(&mut self, reason: Skip) {
         *self.skipped.entry(reason).or_default() += 1;
     }
 
@@ -113,29 +117,39 @@ impl Plan {
         let mut swaps = Swaps::resolve(&request.swaps, site, &calls).await;
         swaps.apply(&mut calls);
         self.warnings.extend(swaps.warnings);
+
+        let (mut previews, calls): (Vec<_>, Vec<_>) = calls.into_iter().partition(Call::is_preview);
         let mut calls = self.transcribe(request, site, calls).await?;
-        calls.retain_mut(|call| {
-            narrow(&mut call.record.changes, &request.filter.kinds);
+        calls.iter_mut().for_each(|call| narrow(&mut call.record.changes, &request.filter.kinds));
+        let mut is_in_reach = |call: &Call| {
             let off =
                 call.record.changes.iter().find(|one| !engine.settings().modules.contains(&one.kind.spec().module));
             let refusal =
                 off.and_then(|change| engine.refusal(&self.destination.controller, [change].into_iter(), false));
             self.problems.extend(refusal.iter().map(|refusal| call.refusal(refusal)));
             refusal.is_none()
-        });
+        };
+        calls.retain(&mut is_in_reach);
+        previews.retain(&mut is_in_reach);
+
         for call in calls.iter_mut().filter(|call| !call.is_at_home) {
             self.warnings.extend(localise(site, call).await?);
         }
         calls.retain_mut(|call| self.check_served(request, site, call));
         self.check_listed_hardware(request, site, &mut calls).await?;
-        let (previews, writes): (Vec<_>, Vec<_>) =
-            calls.into_iter().partition(|call| call.is_preview() && !request.apply);
-        self.rehearse(engine, request, site, &writes, true).await?;
-        // What is wrong with a preview that stays one stops nothing.
-        let count = self.problems.len();
-        self.rehearse(engine, request, site, &previews, false).await?;
-        self.warnings.extend(self.problems.drain(count..).map(|problem| format!("A preview is left out: {problem}")));
-        Ok(())
+
+        let placeholders = Placeholders::default();
+        self.rehearse(engine, request, site, &calls, &placeholders).await?;
+        previews.retain_mut(|call| self.check_served(request, site, call));
+        if request.stub {
+            let story = Story::tell(&previews);
+            self.assumed.extend(assumed::by(
+                &story,
+                &previews,
+                &Matching::find(&story, &previews, request, site).await?,
+            ));
+        }
+        self.plan_previews(engine, request, site, previews, &placeholders).await
     }
 
     fn unseal(&mut self, engine: &Engine, request: &Request, calls: &mut [Call]) {
@@ -179,18 +193,16 @@ impl Plan {
                 Err(commands::Error::Controller(error)) if !error.is_unsupported() => return Err(error.into()),
                 // It changed nothing where it was made, so no later call depends on it.
                 Err(_) if call.record.outcome == Some(Outcome::Unchanged) => self.skip(Skip::AlreadySo),
-                Err(error) => {
-                    if let (true, commands::Error::Missing { kind, name, .. }) = (request.stub, &error) {
-                        self.assumed.push(Assumed::named(*kind, name));
-                    }
-                    self.report_untranscribed(request, &call, error);
-                }
+                Err(error) => self.report_unplanned(request, &call, error),
             }
         }
         Ok(kept)
     }
 
-    fn report_untranscribed(&mut self, request: &Request, call: &Call, error: commands::Error) {
+    pub(crate) fn report_unplanned(&mut self, request: &Request, call: &Call, error: commands::Error) {
+        if let (true, commands::Error::Missing { kind, name, .. }) = (request.stub, &error) {
+            self.assumed.push(Assumed::named(*kind, name));
+        }
         let problem = match error {
             commands::Error::Missing { kind, name, .. } if request.skip_missing => {
                 self.warnings.push(passing_over(&call.place, &kind.subject(&name)));
@@ -210,6 +222,11 @@ impl Plan {
             }
             _ => call.refusal(format!("cannot replay {}: {error}", printable(&call.record.tool))),
         };
+        self.report(request, call, problem);
+    }
+
+    /// What is wrong with a preview that stays one stops nothing.
+    pub(crate) fn report(&mut self, request: &Request, call: &Call, problem: Problem) {
         match call.is_preview() && !request.apply {
             true => self.warnings.push(format!("A preview is left out: {problem}")),
             false => self.problems.push(problem),
@@ -265,12 +282,7 @@ impl Plan {
                 }
             }
             for (kind, mac) in absent.into_iter().filter(|absent| reported.insert(absent.clone())) {
-                self.assumed.extend(request.stub.then(|| Assumed::named(kind, &mac)));
-                self.report_untranscribed(
-                    request,
-                    call,
-                    commands::Error::Missing { kind, name: mac, hint: String::new() },
-                );
+                self.report_unplanned(request, call, commands::Error::Missing { kind, name: mac, hint: String::new() });
             }
         }
         Ok(())
@@ -282,7 +294,7 @@ impl Plan {
         request: &Request,
         site: &Site,
         calls: &[Call],
-        applies: bool,
+        placeholders: &Placeholders,
     ) -> commands::Result<()> {
         let mut story = Story::tell(calls);
         story.give_secrets(&request.secrets);
@@ -290,17 +302,11 @@ impl Plan {
         if request.job == Job::Drift && steps.any(|step| lacks_secret(&step.change.after)) {
             self.warnings.push("Some secrets are not in the log. --secrets or --carry-secrets gives them.".into());
         }
-        for (earlier, later, thread) in story.clashes.iter().filter(|_| applies) {
-            let (later, subject) = (&calls[*later].place, story.threads[*thread].subject());
-            let message =
-                format!("{later} changes {subject} without seeing this preview, and the two cannot be merged.");
-            self.problems.push(calls[*earlier].refusal(message));
-        }
         let matching = Matching::find(&story, calls, request, site).await?;
         if request.stub {
             self.assumed.extend(assumed::by(&story, calls, &matching));
         }
-        let rehearsal = Rehearsal::run(&story, calls, request, site, matching).await?;
+        let rehearsal = Rehearsal::run(&story, calls, request, site, matching, placeholders).await?;
         let mut troubled: HashSet<_> = rehearsal
             .problems
             .iter()
@@ -309,25 +315,19 @@ impl Plan {
             .collect();
         self.problems.extend(rehearsal.problems);
         self.warnings.extend(rehearsal.warnings);
-        if applies && !request.stub && request.job != Job::Drift {
+        if !request.stub && request.job != Job::Drift {
             for (name, call) in rehearsal.missing_secrets {
                 self.problems.push(missing_secret(&calls[call], &name, request));
                 self.missing_secrets.push(name);
             }
         }
-        let mut replaced_by: HashMap<usize, Vec<usize>> = HashMap::new();
-        story.replaced.iter().for_each(|(earlier, later)| replaced_by.entry(*later).or_default().push(*earlier));
         let mut used = HashSet::new();
-        for mut rehearsed in rehearsal.rehearsed {
-            used.extend(rehearsed.1.iter().copied());
-            let mut index = 0;
-            while let Some(source) = rehearsed.1.get(index).copied() {
-                rehearsed.1.extend(replaced_by.remove(&source).unwrap_or_default());
-                index += 1;
-            }
-            let call = &calls[rehearsed.1[0]];
-            let command = command(rehearsed, calls, request, applies);
-            let refusal = engine.refusal(&self.destination.controller, command.changes.iter(), applies);
+        for (plan, sources) in rehearsal.rehearsed {
+            used.extend(sources.iter().copied());
+            let (call, mut seen) = (&calls[sources[0]], HashSet::new());
+            let sources = sources.iter().filter(|one| seen.insert(**one)).map(|one| calls[*one].record.id.clone());
+            let command = Command::new(plan, call, sources.collect(), request, true);
+            let refusal = engine.refusal(&self.destination.controller, command.changes.iter(), true);
             if let Some(refusal) = refusal.filter(|_| request.job != Job::Drift) {
                 troubled.insert((call.place.file.clone(), call.place.line));
                 self.problems.push(call.refusal(refusal));
@@ -338,55 +338,9 @@ impl Plan {
             match index {
                 _ if troubled.contains(&(call.place.file.clone(), call.place.line)) => {}
                 _ if rehearsal.passed_over.contains(&index) => self.skip(Skip::Missing),
-                _ if call.is_taken_up => self.skip(Skip::AppliedLater),
-                _ if story.replaced.contains_key(&index) => self.skip(Skip::Replaced),
                 _ => self.skip(Skip::AlreadySo),
             }
         }
         Ok(())
-    }
-}
-
-fn missing_secret(call: &Call, name: &str, request: &Request) -> Problem {
-    let remedy = match request.secrets.look_alike(name) {
-        Some(given) => format!("The secrets file has \"{}\", whose letter case differs.", printable(given)),
-        None if call.record.sealed.is_some() && !call.is_at_home => {
-            "--carry-secrets takes it from the sealed record, given the audit key; --secrets FILE gives another.".into()
-        }
-        None => "--secrets FILE gives it; --accept-loss goes on without it.".into(),
-    };
-    call.problem(Cause::Secret, format!("the secret \"{}\" is not in the log.", printable(name)), remedy)
-}
-
-fn command((plan, sources): Rehearsed, calls: &[Call], request: &Request, applies: bool) -> Command {
-    let Call { record, place, .. } = &calls[sources[0]];
-    let descriptions = plan.describe();
-    let mut changes: Vec<_> = plan.changes().cloned().collect();
-    // The engine gives out the same placeholders, and must not take these for its own.
-    let planned = plan.refs.keys().filter(|id| holds_placeholder(id)).map(|id| (id.clone(), format!("planned {id}")));
-    let ids: HashMap<_, _> = planned.collect();
-    changes.iter_mut().for_each(|change| change.replace_ids(&ids));
-    let refs = with_ids(plan.refs, &ids);
-    let mut seen = HashSet::new();
-    let source_ids =
-        sources.iter().filter(|call| seen.insert(**call)).map(|call| calls[*call].record.id.clone()).collect();
-    let (tool, args, reason, source) = match request.job {
-        Job::Undo => ("unifi_undo".into(), json!({"audit_id": record.id}), None, Source::Undo(source_ids)),
-        _ if record.tool == snapshot::TOOL => ("unifi_restore".into(), json!({}), None, Source::Replay(source_ids)),
-        _ => (record.tool.clone(), record.args.clone(), record.reason.clone(), Source::Replay(source_ids)),
-    };
-    let needs_yes = applies && record.dry_run && changes.iter().any(|change| change.op == Op::Delete);
-    Command {
-        place: place.clone(),
-        changes,
-        refs,
-        descriptions,
-        warnings: plan.warnings,
-        applies,
-        needs_yes,
-        tool,
-        args,
-        reason,
-        source,
     }
 }

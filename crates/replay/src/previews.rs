@@ -1,102 +1,137 @@
-//! What became of the selected previews: applied, declined, or still waiting.
+//! What became of the selected previews: applied, declined, discarded, or still pending.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::Path,
+};
 
-use audit::{Approval, Filter, Reader, Record, Source, short_id};
-use model::{Kind, Op, Outcome, Secret, is_placeholder, printable};
+use audit::{Entry, Fate, Fates, Filter, Reader, Source, short_id};
+use model::{Outcome, Secret, Timestamp, printable};
 
 use crate::{Error, Job, Request, Selection, Skip, selection::Call};
 
-/// What a preview shares with its apply. Another tool's lines have no digest, but repeat the arguments.
-fn likeness(record: &Record) -> Option<String> {
-    let repeated = || format!("{:?} {} {}", record.controller, record.tool, record.args);
-    record.plan.clone().or_else(|| (record.v == 0).then(repeated))
+impl From<Fate> for Skip {
+    fn from(fate: Fate) -> Self {
+        match fate {
+            Fate::Applied => Self::AppliedLater,
+            Fate::Overtaken => Self::Replaced,
+            Fate::Declined => Self::Declined,
+            Fate::Discarded => Self::Discarded,
+        }
+    }
 }
 
-/// Drops the previews that are settled. Where a replay applied one, its record joins in, since it holds the real ids.
+/// Drops the previews that are settled on every site. The rest is for each target to tell.
+///
+/// `own_log` is where this program records its runs, which need not be among the input.
 pub(crate) fn settle(
     selection: &mut Selection,
     reader: &Reader,
+    own_log: &Path,
     request: &Request,
     key: Option<&Secret>,
 ) -> Result<(), Error> {
-    let previews = selection.calls.iter().enumerate().filter(|(_, call)| call.is_preview());
-    let by_id: HashMap<_, _> = previews.map(|(index, call)| (call.record.id.clone(), index)).collect();
-    let Some(first) = by_id.values().map(|index| selection.calls[*index].record.ts).min() else { return Ok(()) };
-    let selected: HashSet<_> = selection.calls.iter().map(|call| call.record.id.clone()).collect();
-    let mut waiting: HashMap<String, Vec<usize>> = HashMap::new();
-    let mut settled = HashMap::new();
-    for entry in reader.query(&Filter { writes: true, since: Some(first), ..Filter::default() })?.lenient() {
-        let entry = entry?;
-        let record = &entry.record;
-        let is_applied = !record.dry_run && matches!(record.outcome, Some(Outcome::Applied | Outcome::Unchanged));
-        let sources = if let Some(Source::Replay(sources)) = &record.source { &sources[..] } else { &[] };
-        let replayed: Vec<usize> = sources.iter().filter_map(|id| by_id.get(id).copied()).collect();
-        if let (Some(index), Some(likeness)) = (by_id.get(&record.id), likeness(record)) {
-            waiting.entry(likeness).or_default().push(*index);
-        } else if let Some(index) = replayed.first() {
-            let previewed = &selection.calls[*index].record;
-            if is_applied && (&previewed.host, &previewed.site) == (&record.host, &record.site) {
-                replayed.iter().for_each(|index| selection.calls[*index].is_taken_up = true);
-                if !selected.contains(&record.id) {
-                    selection.skipped.entry(Skip::OwnRecord).and_modify(|count| *count = count.saturating_sub(1));
-                    selection.consider(entry, request, key);
-                }
+    let previews = || selection.calls.iter().filter(|call| call.is_preview());
+    let Some(first) = previews().map(|call| call.record.ts).min() else { return Ok(()) };
+    let ids: HashSet<_> = previews().map(|call| call.record.id.clone()).collect();
+
+    let (mut fates, mut runs) = (Fates::default(), Runs::default());
+    let mut seen = HashSet::new();
+    let own_log = Reader::configured(own_log).ok();
+    for reader in [reader].into_iter().chain(own_log.as_ref().filter(|own| !own.files().eq(reader.files()))) {
+        for entry in writes_since(reader, first)? {
+            let entry = entry?;
+            if !seen.insert(entry.record.id.clone()) {
+                continue;
             }
-        } else if is_applied || record.approval == Some(Approval::Declined) {
-            let reason = if is_applied { Skip::AppliedLater } else { Skip::Declined };
-            let alike = likeness(record).and_then(|likeness| waiting.remove(&likeness));
-            settled.extend(alike.into_iter().flatten().map(|index| (index, reason)));
+            match ids.contains(&entry.record.id) {
+                true => fates.watch(&entry.record),
+                false => fates.follow(&entry.record),
+            }
+            runs.follow(entry, &ids);
         }
     }
-    let count = selected.len().min(selection.calls.len());
-    let has_joined = selection.calls.len() > count;
-    for (index, call) in std::mem::take(&mut selection.calls).into_iter().enumerate() {
-        // A replay may have applied only a part, so with --apply a preview stays, and what is left of it is planned.
-        let is_spent = call.is_taken_up && (!request.apply || call.is_action());
-        let is_moot = call.is_preview() && request.job == Job::Drift;
-        let reason = settled.get(&index).copied().or(is_spent.then_some(Skip::AppliedLater));
-        match reason.or(is_moot.then_some(Skip::Previewed)) {
+
+    let replaced = join_runs(selection, runs.standing, request, key);
+    for call in std::mem::take(&mut selection.calls) {
+        let id = &call.record.id;
+        let reason = fates.everywhere(id).map(Skip::from).or(replaced.contains(id).then_some(Skip::AppliedLater));
+        match reason.or((call.is_preview() && request.job == Job::Drift).then_some(Skip::Previewed)) {
             Some(reason) => selection.skip(reason),
             None => selection.calls.push(call),
         }
     }
-    if has_joined {
-        selection.calls.sort_by_key(|call| call.record.ts);
-    }
-    follow_creates(&mut selection.calls);
     selection.skipped.retain(|_, count| *count > 0);
-    check_sessions(&selection.calls, request)
+    (selection.fates, selection.successors) = (fates, runs.successors);
+    Ok(())
 }
 
-/// Moves each preview that changes a previewed object to just after the call that then really created it.
-fn follow_creates(calls: &mut Vec<Call>) {
-    let mut creates: HashMap<(Kind, &str), Vec<usize>> = HashMap::new();
-    for (index, call) in calls.iter().enumerate() {
-        let created = call.record.changes.iter().filter(|change| change.op == Op::Create);
-        created.for_each(|change| creates.entry((change.kind, &change.key)).or_default().push(index));
-    }
-    let (mut turns, mut awaited) = (Vec::new(), HashMap::new());
-    for (index, call) in calls.iter().enumerate() {
-        let mut turn = index;
-        for change in call.record.changes.iter().filter(|change| call.is_preview() && is_placeholder(&change.id)) {
-            let namesakes = creates.get(&(change.kind, &change.key)).map_or(&[][..], Vec::as_slice);
-            let applied = namesakes.iter().find(|later| **later > index).filter(|later| !calls[**later].is_preview());
-            // The object's first mention decides, since a preview may rename it.
-            let first = applied.copied().filter(|_| change.op != Op::Create);
-            turn = turn.max(awaited.entry((&call.record.session, &change.id)).or_insert(first).unwrap_or_default());
+fn writes_since(reader: &Reader, time: Timestamp) -> Result<audit::Query, Error> {
+    Ok(reader.query(&Filter { writes: true, since: Some(time), ..Filter::default() })?.lenient())
+}
+
+/// What earlier runs did with the previews.
+#[derive(Default)]
+struct Runs {
+    /// The records that applied some, and that nothing has undone.
+    standing: Vec<Entry>,
+    /// For each object that was deleted and put back since, the id that it has now.
+    successors: HashMap<String, String>,
+}
+
+impl Runs {
+    fn follow(&mut self, entry: Entry, previews: &HashSet<String>) {
+        let record = &entry.record;
+        for change in record.changes.iter().filter(|change| change.stands()) {
+            let Some(earlier) = &change.restores else { continue };
+            self.successors.values_mut().filter(|id| *id == earlier).for_each(|id| id.clone_from(&change.id));
+            self.successors.insert(earlier.clone(), change.id.clone());
         }
-        turns.push((turn, turn != index));
+
+        match &record.source {
+            _ if record.dry_run || record.outcome != Some(Outcome::Applied) => {}
+            Some(Source::Replay(sources)) if sources.iter().any(|id| previews.contains(id)) => {
+                self.standing.push(entry)
+            }
+            Some(Source::Undo(sources)) => self.standing.retain(|run| !sources.contains(&run.record.id)),
+            _ => {}
+        }
     }
-    let mut ordered: Vec<_> = turns.into_iter().zip(std::mem::take(calls)).collect();
-    ordered.sort_by_key(|(turn, _)| *turn);
-    calls.extend(ordered.into_iter().map(|(_, call)| call));
+}
+
+/// Puts the record of a preview's apply in its place, where the selected calls that were applied concern the same
+/// objects, since only that record holds their ids. Drift takes them all. Returns the previews that gave way.
+fn join_runs(selection: &mut Selection, runs: Vec<Entry>, request: &Request, key: Option<&Secret>) -> HashSet<String> {
+    let applied = selection.calls.iter().filter(|call| !call.is_preview());
+    let concerned: HashSet<_> = applied.flat_map(|call| call.record.refs.keys().cloned()).collect();
+    let selected: HashMap<_, _> =
+        selection.calls.iter().map(|call| (call.record.id.clone(), audit::SiteKey::of(&call.record))).collect();
+
+    let mut replaced = HashSet::new();
+    for run in runs {
+        let Some(Source::Replay(sources)) = run.record.source.clone() else { continue };
+        let is_at_home =
+            sources.iter().filter_map(|id| selected.get(id)).any(|site| site.is(&audit::SiteKey::of(&run.record)));
+        let is_needed = request.apply && run.record.changes.iter().any(|change| concerned.contains(&change.id));
+        if !is_at_home || !(is_needed || request.job == Job::Drift) {
+            continue;
+        }
+
+        replaced.extend(sources);
+        if !selected.contains_key(&run.record.id) {
+            selection.skipped.entry(Skip::OwnRecord).and_modify(|count| *count = count.saturating_sub(1));
+            selection.consider(run, request, key);
+        }
+    }
+    if !replaced.is_empty() {
+        selection.calls.sort_by_key(|call| call.record.ts);
+    }
+    replaced
 }
 
 /// An old session's previews may have been abandoned, so they are never applied along with another's unasked.
-fn check_sessions(calls: &[Call], request: &Request) -> Result<(), Error> {
-    let is_waiting =
-        |call: &&Call| call.is_preview() && !call.is_taken_up && call.record.outcome != Some(Outcome::Unchanged);
+pub(crate) fn check_sessions(calls: &[Call], request: &Request) -> Result<(), Error> {
+    let is_waiting = |call: &&Call| call.is_preview() && call.record.outcome != Some(Outcome::Unchanged);
     let sessions: BTreeSet<_> = calls.iter().filter(is_waiting).map(|call| short_id(&call.record.session)).collect();
     if !request.apply || sessions.len() < 2 || request.filter.session.is_some() || !request.filter.only.is_empty() {
         return Ok(());

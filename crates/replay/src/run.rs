@@ -5,6 +5,7 @@ use std::{
     collections::{BinaryHeap, HashMap, HashSet},
 };
 
+use audit::Record;
 use commands::{Restate, Write, references, storage};
 use engine::{Engine, Reissue};
 use futures::{StreamExt, stream::FuturesUnordered};
@@ -23,8 +24,8 @@ const PRIVATE_FIELDS: &[&str] = &["mac", "name", "note", "blocked", "locating", 
 pub struct Ran<'a> {
     pub command: &'a Command,
     pub outcome: Outcome,
-    pub error: Option<String>,
-    pub audit_id: String,
+    /// Not yet scrubbed.
+    pub record: Record,
 }
 
 /// The commands that write, by how they ended.
@@ -106,6 +107,15 @@ impl Plan {
         let mut tally = Tally { not_started: writes, ..Tally::default() };
         let (mut under_way, mut touched) = (FuturesUnordered::new(), HashSet::new());
         let mut made = HashMap::new();
+
+        // These come first: were one left pending, the next run would plan it after the previews that followed it.
+        for command in self.already_so.iter().filter(|_| self.problems.is_empty() && !is_stopped()) {
+            if let Some(reissue) = self.reissue(command, &mut touched, &made) {
+                let answer = engine.reissue(reissue).await;
+                tally.failed += usize::from(!answer.is_success());
+                report(Ran { command, outcome: answer.outcome, record: *answer.record });
+            }
+        }
         loop {
             let room = (1 + tally.done * WIDENING).min(MOST_UNDER_WAY);
             while self.problems.is_empty() && tally.failed == 0 && !is_stopped() && under_way.len() < room {
@@ -129,11 +139,11 @@ impl Plan {
             }
             let Some(answer) = answer else { continue };
             if command.applies {
-                made.extend(ids_given(&command.changes, &answer.changes));
+                made.extend(ids_given(&command.changes, &answer.record.changes));
                 tally.not_started -= 1;
                 *(if answer.is_success() { &mut tally.done } else { &mut tally.failed }) += 1;
             }
-            report(Ran { command, outcome: answer.outcome, error: answer.error, audit_id: answer.audit_id });
+            report(Ran { command, outcome: answer.outcome, record: *answer.record });
         }
     }
 
@@ -144,7 +154,7 @@ impl Plan {
         touched: &mut HashSet<&'a str>,
         made: &HashMap<String, String>,
     ) -> Option<Reissue> {
-        if !command.applies && command.holds_stand_in() {
+        if !command.applies && command.lacks_secret {
             return None;
         }
         let mut changes = command.changes.clone();
@@ -152,7 +162,7 @@ impl Plan {
         // only guess what it holds, as the controller fills in values of its own.
         for (change, planned) in changes.iter_mut().zip(&command.changes) {
             let is_derived = change.kind.spec().storage == model::Storage::PolicyOrder;
-            if !touched.insert(&planned.id) || is_derived {
+            if command.applies && (!touched.insert(&planned.id) || is_derived) {
                 change.before.clear();
             }
         }
@@ -165,6 +175,7 @@ impl Plan {
             controller: self.destination.controller.clone(),
             site: self.destination.site.clone(),
             applies: command.applies,
+            is_rollback: false,
             client_id: CLIENT_ID.into(),
             reason: command.reason.clone(),
             source: command.source.clone(),

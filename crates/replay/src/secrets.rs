@@ -2,11 +2,9 @@
 
 use std::{collections::HashMap, path::Path};
 
+pub(crate) use commands::STAND_IN;
 use model::{Field, Secret, Ty, holds_marker, printable};
 use serde_json::Value;
-
-/// Takes a missing secret's place while planning. It is sent only to a simulator that replay itself started.
-pub(crate) const STAND_IN: &str = "stand-in-for-a-secret";
 
 /// Secrets by `kind/name`, or `kind/name/field` where an object has several.
 #[derive(Clone, Default)]

@@ -1,8 +1,10 @@
 //! Picks the calls that a run is about, and counts those that it leaves out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use audit::{Entry, Filter, Integrity, KindFilter, PassedOver, Place, Reader, Record, Source, short_id};
+use audit::{
+    Entry, Fates, Filter, Integrity, KindFilter, LogSettings, PassedOver, Place, Reader, Record, Source, short_id,
+};
 use commands::{Effect, Tool};
 use model::{Change, Lifecycle, Op, Outcome, Secret};
 use serde::Serialize;
@@ -25,6 +27,7 @@ pub enum Skip {
     OwnRecord,
     AppliedLater,
     Declined,
+    Discarded,
     Replaced,
     Missing,
     Previewed,
@@ -45,6 +48,7 @@ impl Skip {
             Self::OwnRecord => "written by an earlier replay",
             Self::AppliedLater => "previewed and later applied",
             Self::Declined => "previewed and declined",
+            Self::Discarded => "previewed and discarded",
             Self::Replaced => "replaced by a later call",
             Self::Missing => "about something that the target lacks",
             Self::Previewed => "only previewed",
@@ -59,15 +63,13 @@ impl Skip {
 pub(crate) struct Call {
     pub record: Record,
     pub place: Place,
-    /// Whether this is a preview that a replay has since applied, in whole or in part.
-    pub is_taken_up: bool,
     /// Whether the target is the very site that was logged.
     pub is_at_home: bool,
 }
 
 impl Call {
     pub fn new(record: Record, place: Place) -> Self {
-        Self { record, place, is_taken_up: false, is_at_home: false }
+        Self { record, place, is_at_home: false }
     }
 
     pub fn is_preview(&self) -> bool {
@@ -111,26 +113,30 @@ pub struct Selection {
     pub skipped: BTreeMap<Skip, usize>,
     pub problems: Vec<Problem>,
     pub passed_over: PassedOver,
+    pub(crate) fates: Fates,
+    /// For each object that was put back after the first preview, the id that it has now.
+    pub(crate) successors: HashMap<String, String>,
 }
 
 impl Selection {
-    pub fn read(reader: &Reader, request: &Request, key: Option<&Secret>) -> Result<Self, Error> {
-        let set_aside = if request.job == Job::Undo { HashSet::new() } else { own_records(reader)? };
-        // Were an undo's own session ever the last, running it again would redo.
-        let is_own_undo =
-            |record: &Record| record.client_id == CLIENT_ID && matches!(record.source, Some(Source::Undo(_)));
-        let can_be_last = |record: &Record| match request.job {
-            Job::Undo => !is_own_undo(record) && record.undoable().any(|change| change.op != Op::Action),
-            _ => !set_aside.contains(&record.id) && record.outcome != Some(Outcome::Denied),
-        };
-        let (filter, _) = reader.resolve(&Filter { writes: true, ..request.filter.clone() }, &can_be_last)?;
+    pub fn read(reader: &Reader, request: &Request, log: &LogSettings) -> Result<Self, Error> {
+        let key = log.key.as_ref();
+        let set_aside = if request.job == Job::Undo { HashSet::new() } else { reader.repeated_records()? };
+        let mut filter = Filter { writes: true, ..request.filter.clone() };
+        if request.job == Job::Undo && filter.wants_last_session() {
+            filter.session = Some(last_to_undo(reader, &filter)?);
+        }
+
         let mut query = reader.query(&filter)?;
         let mut selection = Self::default();
         for entry in &mut query {
             let entry = entry?;
-            match set_aside.contains(&entry.record.id) {
-                true => selection.skip(Skip::OwnRecord),
-                false => selection.consider(entry, request, key),
+            let record = &entry.record;
+            if set_aside.contains(&record.id) || (record.rollback && request.job != Job::Undo) {
+                selection.skip(Skip::OwnRecord);
+            } else if !(record.dry_run && record.outcome == Some(Outcome::Ok)) {
+                // A discard is about previews only, and their fates tell of it.
+                selection.consider(entry, request, key);
             }
             if selection.calls.len() > MOST_CALLS {
                 return Err(Error::Usage(format!(
@@ -140,7 +146,7 @@ impl Selection {
             }
         }
         selection.passed_over = query.passed_over().clone();
-        previews::settle(&mut selection, reader, request, key)?;
+        previews::settle(&mut selection, reader, &log.path, request, key)?;
         Ok(selection)
     }
 
@@ -209,27 +215,12 @@ fn flaw(entry: &Entry, key: Option<&Secret>, is_stub: bool) -> Option<&'static s
     }
 }
 
-/// The ids of replay's own records whose source is also in the input.
-fn own_records(reader: &Reader) -> Result<HashSet<String>, Error> {
-    let writes = Filter { writes: true, ..Filter::default() };
-    let mut own = Vec::new();
-    for entry in reader.query(&Filter { client: Some(CLIENT_ID.into()), ..writes.clone() })?.lenient() {
-        let record = entry?.record;
-        if let Some(Source::Replay(sources)) = record.source {
-            own.push((record.id, sources));
-        }
-    }
-    let mut absent: HashSet<&String> = own.iter().flat_map(|(_, sources)| sources).collect();
-    if !absent.is_empty() {
-        for entry in reader.query(&writes)?.lenient() {
-            absent.remove(&entry?.record.id);
-            if absent.is_empty() {
-                break;
-            }
-        }
-    }
-    let has_source = |(_, sources): &&(String, Vec<String>)| sources.iter().any(|id| !absent.contains(id));
-    Ok(own.iter().filter(has_source).map(|(id, _)| id.clone()).collect())
+/// The newest session that has something to take back. Were an undo's own ever that, running it again would redo.
+fn last_to_undo(reader: &Reader, filter: &Filter) -> Result<String, Error> {
+    let is_own_undo = |record: &Record| record.client_id == CLIENT_ID && matches!(record.source, Some(Source::Undo(_)));
+    let counts = |record: &Record| !is_own_undo(record) && record.undoable().any(|change| change.op != Op::Action);
+    let (filter, aliases) = reader.resolve(&Filter { session: None, ..filter.clone() }, &counts)?;
+    Ok(reader.newest(&filter, aliases.as_ref(), &counts)?.map_or_default(|record| record.session))
 }
 
 /// Keeps the parts of the changes that `--kind` picks. To name a field is never to ask for a create or a delete.

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, str::FromStr};
 
 use commands::Site;
-use model::{Change, Kind, Mac, Ty, printable, with_ids};
+use model::{Change, Kind, Mac, Ty, printable};
 use serde_json::Value;
 
 use crate::selection::Call;
@@ -80,8 +80,10 @@ impl Swaps {
             }
         };
         for record in calls.iter_mut().map(|call| &mut call.record) {
-            if record.changes.is_empty() {
+            // These are planned from their arguments.
+            if record.changes.is_empty() || record.dry_run {
                 visit_texts(&mut record.args, &mut swap);
+                record.pins.iter_mut().for_each(|pin| swap(&mut pin.name));
             }
             // A swapped object must not be found by its old id.
             let mut ids = HashMap::new();
@@ -95,7 +97,6 @@ impl Swaps {
             }
             for change in &mut record.changes {
                 swap(&mut change.key);
-                change.replace_ids(&ids);
                 let kind = change.kind;
                 for (path, value) in change.before.iter_mut().chain(&mut change.after) {
                     let Some(field) = kind.field(path) else { continue };
@@ -107,7 +108,7 @@ impl Swaps {
                     });
                 }
             }
-            record.refs = with_ids(std::mem::take(&mut record.refs), &ids);
+            record.replace_ids(&ids);
         }
         let unused = unused.keys().map(|old| format!("--map names '{}', which no selected call does.", printable(old)));
         self.warnings.extend(unused);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use audit::Record;
-use commands::{Command, Error, Planner, Previews, Site, Tool, Write};
+use commands::{Error, Placeholders, Planner, Site, Tool, Write};
 use model::{Fields, Identities, Kind, Mac, Op, Outcome, SCRUBBED, holds_marker, placeholder, replace_ids, with_ids};
 use serde_json::Value;
 
@@ -14,7 +14,6 @@ use crate::{secrets::STAND_IN, swaps::visit_texts};
 
 /// The command that a record's tool and arguments make. Tools refuse a redaction marker, so a stand-in takes its place.
 pub(crate) fn command(record: &Record, ids: &HashMap<String, String>) -> commands::Result<Write> {
-    let tool = Tool::named(&record.tool)?;
     let mut arguments = record.args.clone();
     replace_ids(&mut arguments, ids);
     visit_texts(&mut arguments, &mut |text| {
@@ -22,12 +21,7 @@ pub(crate) fn command(record: &Record, ids: &HashMap<String, String>) -> command
             *text = STAND_IN.into();
         }
     });
-    let mut arguments = arguments.as_object().cloned().unwrap_or_default();
-    tool.options(&mut arguments).1?;
-    match tool.command(arguments)? {
-        Command::Write(write) => Ok(write),
-        _ => Err(Error::Invalid(format!("this call of {} holds no changes to make again.", tool.name))),
-    }
+    Write::parse(&record.tool, arguments)
 }
 
 /// Whether a call names an object by an id, which means nothing on another controller.
@@ -38,7 +32,7 @@ pub(crate) fn is_id(name: &str) -> bool {
 pub(crate) struct Transcriber {
     /// The target, overlaid with what has been transcribed.
     site: Site,
-    previews: Previews,
+    placeholders: Placeholders,
     /// Logged ids, and the ids or keys of their objects here.
     ids: HashMap<String, String>,
     /// The name that the calls give to an object next, by the name that they knew it by.
@@ -58,7 +52,7 @@ impl Transcriber {
             ids.extend(hardware.map(|(id, identity)| (id.clone(), identity.key.clone())));
             renames.extend(rename(record).filter(|_| record.changes.is_empty()));
         }
-        Self { site: site.clone(), previews: Previews::default(), ids, renames }
+        Self { site: site.clone(), placeholders: Placeholders::default(), ids, renames }
     }
 
     /// Lets later calls name what this one, which has its changes, creates and mentions.
@@ -80,7 +74,7 @@ impl Transcriber {
         let write = command(record, &self.ids)?;
         let mut recalled = HashSet::new();
         let plan = loop {
-            let mut planner = Planner::transcribing(&self.site, self.previews.clone());
+            let mut planner = Planner::transcribing(&self.site, self.placeholders.clone());
             match write.plan(&mut planner).await {
                 Ok(()) => break planner.finish(),
                 Err(Error::Missing { kind, name, .. })

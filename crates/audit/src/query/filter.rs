@@ -17,7 +17,7 @@ pub fn short_id(id: &str) -> &str {
 }
 
 /// Whether `typed` is the id, or enough of its end.
-pub(super) fn names_id(typed: &str, id: &str) -> bool {
+pub fn names_id(typed: &str, id: &str) -> bool {
     let typed = typed.trim();
     let start = if typed.len() < SHORTEST_TYPED_ID { 0 } else { id.len().saturating_sub(typed.len()) };
     id.as_bytes()[start..].eq_ignore_ascii_case(typed.as_bytes())
@@ -117,6 +117,10 @@ fn any_or_all<T>(wanted: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
+    pub fn wants_last_session(&self) -> bool {
+        self.session.as_deref().is_some_and(|session| session.eq_ignore_ascii_case("last"))
+    }
+
     /// Whether the filter names this tool, as opposed to letting it pass.
     pub fn names_tool(&self, tool: &str) -> bool {
         self.tools.iter().any(|typed| bare_tool(typed).eq_ignore_ascii_case(bare_tool(tool)))

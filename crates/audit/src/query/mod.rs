@@ -1,6 +1,7 @@
 //! Streams the calls that pass a filter, oldest first, in memory that does not grow with the log.
 
 mod filter;
+mod last;
 mod search;
 mod sieve;
 mod stream;
@@ -12,7 +13,7 @@ use std::{
 };
 
 use filter::Aliases;
-pub use filter::{Filter, KindFilter, short_id};
+pub use filter::{Filter, KindFilter, names_id, short_id};
 
 pub use search::{FindError, SearchArguments};
 use sieve::{Call, CallKey, Order, Sieve};
@@ -67,17 +68,8 @@ impl Reader {
                 record.iter().flat_map(|record| &record.changes).for_each(|change| aliases.learn(change));
             }
         }
-        if filter.session.as_deref().is_some_and(|session| session.eq_ignore_ascii_case("last")) {
-            let mut last = None;
-            for end in self.ends() {
-                for record in end.records(filter.clone(), aliases.clone()) {
-                    last = Some(record?).filter(|record| visible(record)).or(last);
-                }
-                if last.is_some() {
-                    break;
-                }
-            }
-            filter.session = Some(last.map_or_default(|record| record.session));
+        if filter.wants_last_session() {
+            filter.session = Some(self.last_session(&filter, aliases.as_ref(), visible)?.unwrap_or_default());
         }
         Ok((filter, aliases))
     }

@@ -185,7 +185,7 @@ impl Reader {
 
 impl Log {
     /// A log that has no file yet is empty.
-    fn reader(&self) -> Result<Reader, FindError> {
+    pub fn reader(&self) -> Result<Reader, FindError> {
         match Reader::configured(self.path().ok_or(FindError::NoFile)?) {
             Err(ReadError::NoLog(_)) => Ok(Reader { logs: Vec::new() }),
             opened => Ok(opened?),
@@ -199,6 +199,18 @@ impl Log {
         let readers = if id.len() >= FULL_ID_CHARS { reader.ends() } else { vec![reader] };
         let found = readers.iter().map(|end| end.find(id)).find(|found| !matches!(found, Err(FindError::NotFound(_))));
         found.ok_or_else(|| FindError::NotFound(id.into()))?
+    }
+
+    /// The writes and previews from this time on, oldest first. It reads no more of the log than it must.
+    pub fn writes_since(&self, time: Timestamp) -> Result<Vec<Record>, FindError> {
+        let reader = self.reader()?;
+        let starts_earlier = |end: &Reader| {
+            let first = end.query(&Filter::default()).ok().and_then(|query| query.lenient().next()?.ok());
+            first.is_some_and(|entry| entry.record.ts < time)
+        };
+        let end = reader.ends().into_iter().find(starts_earlier).unwrap_or(reader);
+        let entries = end.query(&Filter { writes: true, since: Some(time), ..Filter::default() })?.lenient();
+        Ok(entries.map(|entry| entry.map(|entry| entry.record)).collect::<Result<_, _>>()?)
     }
 
     /// For each id of an object that was deleted and put back, the id that it has now.

@@ -313,6 +313,7 @@ impl Scrubber {
                 all.scrub_members(fields, standing, &[]);
             }
         }
+        record.pins.iter_mut().for_each(|pin| scrub_key(&mut pin.name));
         for identity in record.refs.values_mut() {
             scrub_key(&mut identity.key);
             all.scrub_members(&mut identity.within, Standing::Open, &[]);

@@ -22,6 +22,8 @@ pub(super) struct FileSink {
     settings: LogSettings,
     /// Dropped after any failure, so that the next append starts afresh.
     open: Option<(File, Current)>,
+    /// How often it has found the log other than it left it.
+    pub surprises: u64,
 }
 
 /// The current file as this process last saw it.
@@ -71,7 +73,7 @@ impl Written {
 
 impl FileSink {
     pub fn new(settings: LogSettings) -> Self {
-        Self { settings, open: None }
+        Self { settings, open: None, surprises: 0 }
     }
 
     pub fn append(
@@ -100,7 +102,12 @@ impl FileSink {
     /// An early return after this closes the lock file, which unlocks it.
     fn lock(&mut self) -> Result<(File, Current), LogError> {
         let open = self.open.take();
-        self.lock_and_catch_up(open).map_err(|cause| self.failed(cause))
+        let left = open.as_ref().map(|(_, current)| (current.segment.clone(), current.length));
+        let (lock_file, current) = self.lock_and_catch_up(open).map_err(|cause| self.failed(cause))?;
+        let is_as_left =
+            left.is_some_and(|(file, length)| Arc::ptr_eq(&file, &current.segment) && length == current.length);
+        self.surprises += u64::from(!is_as_left);
+        Ok((lock_file, current))
     }
 
     fn unlock(&mut self, lock_file: File, current: Current) {

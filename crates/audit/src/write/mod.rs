@@ -132,6 +132,14 @@ impl Log {
         }
     }
 
+    /// A count that has grown if another process has written to the file, as of the last append or check.
+    pub fn foreign_appends(&self) -> u64 {
+        match &lock(&self.sinks).decider {
+            Decider::File(file) => file.surprises,
+            Decider::Outlet(..) => 0,
+        }
+    }
+
     /// Blocks until the record is written, and until it is on disk if it is about a write that was or will be sent.
     pub fn append(&self, mut record: Record, scrubber: &Scrubber) -> Result<(), LogError> {
         self.prepare(&mut record, scrubber)?;

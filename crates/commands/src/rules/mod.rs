@@ -3,7 +3,6 @@
 mod cameras;
 mod dns;
 mod doors;
-mod drafts;
 mod firewall;
 mod generation;
 mod hardware;
@@ -29,7 +28,6 @@ pub(crate) use cameras::require_connected;
 pub(crate) use dns::check_unsucceeded;
 pub use dns::{are_rivals, is_address, is_among};
 pub(crate) use doors::require_hub;
-pub use drafts::{cannot_merge, is_retracted};
 pub use firewall::adapt;
 pub(crate) use hardware::{check_element, drop_spelt_out, is_uplink, network_holding, port, reserved_address};
 pub use identity::{identify, namesakes, rivals};

@@ -40,7 +40,7 @@ impl Arguments for Batch {
         if !(1..=MAX_COMMANDS).contains(&calls.len()) {
             refuse!("a batch takes 1 to {MAX_COMMANDS} commands. Split the job.");
         }
-        let member = |(index, call)| parse_member(call).map_err(|error| numbered(index, &error));
+        let member = |(index, call)| parse_member(call).map_err(|error| numbered(Some(index), error));
         calls.into_iter().enumerate().map(member).collect::<Result<_>>().map(Self)
     }
 }
@@ -71,15 +71,22 @@ pub fn member_of(step: &str) -> Option<usize> {
     Some(number.wrapping_sub(1))
 }
 
-fn numbered(index: usize, error: &Error) -> Error {
-    Error::Invalid(format!("in command {}, {error}", index + 1))
+/// Says which command of a batch an error is about.
+pub(crate) fn numbered(member: Option<usize>, error: Error) -> Error {
+    match (member.map(|index| index + 1), error) {
+        (None, error) => error,
+        (Some(number), Error::Missing { kind, name, hint }) => {
+            Error::Missing { kind, name, hint: format!("That is in command {number}. {hint}") }
+        }
+        (Some(number), error) => Error::Invalid(format!("in command {number}, {error}")),
+    }
 }
 
 impl Batch {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
         for (index, (_, write)) in self.0.iter().enumerate() {
-            planner.step(&format!("#{}", index + 1));
-            write.plan(planner).await.map_err(|error| numbered(index, &error))?;
+            planner.begin(Some(index), None);
+            write.plan(planner).await.map_err(|error| numbered(Some(index), error))?;
         }
         Ok(())
     }

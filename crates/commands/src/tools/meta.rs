@@ -36,6 +36,20 @@ pub struct Undo {
     pub accept_loss: bool,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct GetDraft {
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DiscardPreview {
+    pub audit_id: Option<String>,
+    /// The whole draft
+    #[serde(default)]
+    pub all: bool,
+}
+
 /// A call of another tool.
 pub struct Forward {
     pub tool: &'static Tool,

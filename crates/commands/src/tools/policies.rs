@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Object, is_placeholder};
+use model::{Fields, Kind, Object};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -38,7 +38,6 @@ impl Arguments for CreatePolicy {
 
 impl CreatePolicy {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        // Found first, or one that is only previewed would seem to come after the new one already.
         let later = match &self.before {
             Some(name) => Some(planner.find(Kind::FirewallPolicy, name).await?),
             None => None,
@@ -67,12 +66,6 @@ pub struct ReorderPolicies {
 
 impl ReorderPolicies {
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        // Those that are only previewed start in the order of their previews.
-        for previewed in planner.all_previewed(Kind::FirewallPolicy) {
-            if let Some(name) = self.policy_ids.iter().find(|name| [&previewed.id, &previewed.key].contains(name)) {
-                planner.find(Kind::FirewallPolicy, name).await?;
-            }
-        }
         let mut policies: Vec<Arc<Object>> = Vec::new();
         for name in &self.policy_ids {
             let policy = planner.find(Kind::FirewallPolicy, name).await?;
@@ -84,10 +77,6 @@ impl ReorderPolicies {
         let order = order_of(planner, &policies).await?;
         let wanted: Value = policies.iter().map(|policy| policy.id.as_str()).collect();
         let whole = order.with(&Fields::from_iter([("policy_ids".into(), wanted)])).texts("policy_ids");
-        // Other previews may have placed a previewed policy elsewhere, so its order is never already so.
-        if whole == order.texts("policy_ids") && policies.iter().any(|policy| is_placeholder(&policy.id)) {
-            planner.keep(order.clone(), "policy_ids").await?;
-        }
         set_order(planner, &order, whole).await?;
         for policy in &policies {
             rules::warn_if_shadowed(planner, policy).await?;

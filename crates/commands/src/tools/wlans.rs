@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::values::values;
-use crate::{Planner, Result, error::refuse};
+use crate::{Planner, Result, draft::is_stand_in, error::refuse};
 
 pub(crate) const KEYS: &str = "private_preshared_keys";
 
@@ -56,14 +56,45 @@ impl RemoveWlanKey {
             Some(name) => Some(planner.find(Kind::Network, name).await?),
             None => None,
         };
-        let (named, kept): (Vec<_>, Vec<_>) = keys_of(&wlan).into_iter().partition(|key| {
+        let mut keys = keys_of(&wlan);
+        let is_named = |key: &Value| {
             self.passphrase.as_ref().is_none_or(|passphrase| key["password"] == passphrase.expose())
                 && network.as_ref().is_none_or(|network| key["networkconf_id"] == *network.id)
-        });
-        match named.len() {
-            0 => refuse!("this WLAN has no such key. unifi_get_wlan shows the networks that have one."),
-            1 => planner.update(&wlan, Fields::from_iter([(KEYS.into(), kept.into())])).await.map(drop),
-            count => refuse!("{count} keys lead to that network. Give the `passphrase` of the one to remove."),
+        };
+        let named: Vec<_> = match &self.passphrase {
+            Some(passphrase) if is_stand_in(passphrase.expose()) => Vec::from_iter(pinned_key(planner, &keys).await?),
+            _ => (0..keys.len()).filter(|index| is_named(&keys[*index])).collect(),
+        };
+
+        let index = match named[..] {
+            [] => refuse!("this WLAN has no such key. unifi_get_wlan shows the networks that have one."),
+            [index] => index,
+            _ => refuse!("{} keys lead to that network. Give the `passphrase` of the one to remove.", named.len()),
+        };
+        let network_id = keys[index]["networkconf_id"].as_str().unwrap_or_default();
+        if let Some(network) = planner.site.by_id(Kind::Network, network_id).await? {
+            planner.pin(&place_of(&keys, index), &network).await?;
+        }
+
+        keys.remove(index);
+        planner.update(&wlan, Fields::from_iter([(KEYS.into(), keys.into())])).await.map(drop)
+    }
+}
+
+/// Which of its network's keys this is, as in `key 2 of 3`. The log keeps no passphrase, so it knows a key by that.
+fn place_of(keys: &[Value], index: usize) -> String {
+    let siblings = |keys: &[Value], of: &Value| keys.iter().filter(|key| key["networkconf_id"] == *of).count();
+    let network = &keys[index]["networkconf_id"];
+    format!("key {} of {}", siblings(&keys[..=index], network), siblings(keys, network))
+}
+
+/// The key that the preview named, when it is planned again without its passphrase.
+async fn pinned_key(planner: &mut Planner<'_>, keys: &[Value]) -> Result<Option<usize>> {
+    for (index, key) in keys.iter().enumerate() {
+        let network = planner.pinned(Kind::Network, &place_of(keys, index)).await?;
+        if network.is_some_and(|network| key["networkconf_id"] == *network.id) {
+            return Ok(Some(index));
         }
     }
+    Ok(None)
 }

@@ -38,7 +38,11 @@ pub fn router(engine: &Engine, server: &Server, address: SocketAddr) -> Router {
     let config = config(&engine.settings().http, address);
     // rmcp does not tie a session to a token, so each token gets sessions of its own.
     let gate = Gate::new(engine, |token| {
-        let server = server.for_caller(Caller { client_id: token.client_id.clone(), scopes: token.scopes.clone() });
+        let server = server.for_caller(Caller {
+            client_id: token.client_id.clone(),
+            scopes: token.scopes.clone(),
+            has_token: true,
+        });
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);
         let service = StreamableHttpService::new(move || Ok(server.clone()), sessions.into(), config.clone());

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use commands::{GROUP_STEP, Planner, Previews};
+use commands::{GROUP_STEP, Placeholders, Planner};
 use model::{Kind, Object, Op};
 
 use super::{Hold, Rehearsal};
@@ -51,11 +51,11 @@ impl Rehearsal<'_> {
         }
         let (call, mut steps) = (&self.calls[step.call], self.story.threads.iter().flat_map(|thread| &thread.steps));
         // Only each network's last move is replayed, so the zones are not what an applied call saw on the way.
-        if !call.is_preview() && (call.is_at_home || steps.any(|step| !step.moves.is_empty())) {
+        if call.is_at_home || steps.any(|step| !step.moves.is_empty()) {
             return;
         }
         let scratch = self.site.clone();
-        let mut planner = Planner::new(&scratch, Previews::default(), false);
+        let mut planner = Planner::new(&scratch, Placeholders::default(), false);
         // What stops the rules altogether stops the logged ones too.
         self.plan_rules(&mut planner, step).await.ok();
         let is_sibling = |other: &Step| other.call == step.call && other.change.step == step.change.step;

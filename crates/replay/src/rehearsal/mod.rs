@@ -11,7 +11,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, Planner, Previews, Site, check_unmoved, namesakes, show_zone_effects};
+use commands::{Error, Placeholders, Planner, Site, check_unmoved, namesakes, show_zone_effects};
 use model::{Change, Coverage, Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
@@ -50,7 +50,7 @@ pub(crate) struct Rehearsal<'a> {
     calls: &'a [Call],
     request: &'a Request,
     site: &'a Site,
-    previews: Previews,
+    placeholders: &'a Placeholders,
     standings: Vec<Standing>,
     ids: HashMap<String, String>,
     /// Whether a create of each thread has yet to be planned.
@@ -76,17 +76,18 @@ impl<'a> Rehearsal<'a> {
         request: &'a Request,
         site: &'a Site,
         matching: Matching<'a>,
+        placeholders: &'a Placeholders,
     ) -> commands::Result<Self> {
         let Matching { standings, remaining, problems, warnings, ids, .. } = matching;
         let awaits_create =
             remaining.iter().map(|steps| steps.iter().any(|step| step.change.op == Op::Create)).collect();
-        let (previews, waiting, reported, rehearsed, passed_over, missing_secrets) = Default::default();
+        let (waiting, reported, rehearsed, passed_over, missing_secrets) = Default::default();
         let mut this = Self {
             story,
             calls,
             request,
             site,
-            previews,
+            placeholders,
             standings,
             ids,
             awaits_create,
@@ -117,7 +118,7 @@ impl<'a> Rehearsal<'a> {
     async fn play(&mut self, mut steps: Vec<(usize, Step)>) -> commands::Result<()> {
         steps.sort_by_key(|(at, step)| (step.call, step.turn, self.story.threads[*at].kind));
         for command in steps.chunk_by(|(_, a), (_, b)| a.call == b.call) {
-            let mut planner = Planner::new(self.site, self.previews.clone(), self.request.job != Job::Drift);
+            let mut planner = Planner::new(self.site, self.placeholders.clone(), self.request.job != Job::Drift);
             let mut sources = vec![command[0].1.call];
             for (at, step) in command {
                 let step = self.after_waiting(*at, step.clone());

@@ -1,17 +1,10 @@
 //! The selected changes, sorted by object. Every logged id gives way to a token that stands for its object's thread.
 
-mod composites;
-mod drafts;
-mod indexes;
 mod orders;
 mod zones;
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    slice,
-};
+use std::collections::{BTreeSet, HashMap};
 
-use audit::Record;
 use commands::references;
 use model::{
     Change, Fields, Identity, Kind, Lifecycle, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder,
@@ -21,7 +14,6 @@ use serde_json::Value;
 
 pub(crate) use zones::MEMBERS;
 
-use self::composites::{composite_of, is_shared};
 use crate::{Secrets, secrets::visit_slots, selection::Call, snapshot};
 
 /// Identities refer to others, as a policy's does to its zones, but never this deep.
@@ -110,17 +102,6 @@ impl Thread {
         self.is_dangling || self.steps.last().is_some_and(|step| step.change.op == Op::Delete)
     }
 
-    /// Whether a call, or any command of a batch, names the object in this argument.
-    fn is_named(&self, record: &Record, argument: &str) -> bool {
-        let members = record.args["commands"].as_array().into_iter().flatten().map(|member| &member["arguments"]);
-        let given = members.chain([&record.args]).map(|arguments| &arguments[argument]);
-        let items = given.flat_map(|value| value.as_array().map_or(slice::from_ref(value), Vec::as_slice));
-        items.filter_map(Value::as_str).any(|name| {
-            let name = record.refs.get(name).map_or(name, |identity| &identity.key);
-            self.identities.iter().any(|identity| identity.key == name || identity.builtin.as_deref() == Some(name))
-        })
-    }
-
     /// The object in words, under the name that the log first knows it by.
     pub fn subject(&self) -> String {
         let (label, key) = (self.kind.label(), printable(&self.identities[0].key));
@@ -135,42 +116,21 @@ impl Thread {
 #[derive(Default)]
 pub(crate) struct Story {
     pub threads: Vec<Thread>,
-    /// The previews that a later call replaced, each with that call.
-    pub replaced: HashMap<usize, usize>,
-    /// The pairs of previews, the earlier first, that cannot both be applied, each with the thread that they share.
-    pub clashes: Vec<(usize, usize, usize)>,
     by_id: HashMap<(Kind, String), usize>,
     /// The threads that have, or once had, each key.
     by_key: HashMap<(Kind, String), Vec<usize>>,
     /// The threads that each call has steps in.
     touched: HashMap<usize, Vec<usize>>,
-    /// For each thread, the previewed values that no later call has replaced, each with its call.
-    drafts: HashMap<usize, Vec<(usize, Change)>>,
-    /// For each policy, rule or network that is only previewed, the turn of its first preview.
-    first_drafts: BTreeMap<usize, usize>,
     turns: usize,
 }
 
 impl Story {
     pub fn tell(calls: &[Call]) -> Self {
-        let (mut story, revisions) = (Self::default(), composites::revisions(calls));
-        let mut expiring: HashMap<usize, Vec<usize>> = HashMap::new();
+        let mut story = Self::default();
         for (index, call) in calls.iter().enumerate() {
-            expiring.remove(&index).into_iter().flatten().for_each(|thread| story.replace(calls, thread, index));
-            for change in &call.record.changes {
-                let revision = composite_of(index, change).and_then(|composite| revisions.get(&composite).copied());
-                // Until its revision, what a composite creates holds its place and can be built on.
-                if revision.is_none() || (change.op == Op::Create && !is_shared(change)) {
-                    let thread = story.add(calls, index, change.clone());
-                    revision.into_iter().for_each(|later| expiring.entry(later).or_default().push(thread));
-                }
-                story.replaced.extend(revision.map(|later| (index, later)));
-            }
-            story.add_untouched(calls, index);
+            call.record.changes.iter().for_each(|change| story.add(calls, index, change.clone()));
         }
-        story.forget_abandoned_networks();
-        orders::settle(&mut story, calls);
-        indexes::settle(&mut story, calls);
+        orders::settle(&mut story);
         zones::settle(&mut story, calls);
         story
     }
@@ -180,21 +140,16 @@ impl Story {
         thread_of(id).and_then(|thread| self.threads.get(thread)).map_or(id, |thread| &thread.identity().key).to_owned()
     }
 
-    /// The steps of these kinds, each as its thread and its index there, in the order of the log. A revised create
-    /// stands where its first draft did.
+    /// The steps of these kinds, each as its thread and its index there, in the order of the log.
     fn steps_of(&self, kinds: &[Kind]) -> Vec<(usize, usize)> {
         let threads = self.threads.iter().enumerate().filter(|(_, thread)| kinds.contains(&thread.kind));
         let mut steps: Vec<_> =
             threads.flat_map(|(at, thread)| (0..thread.steps.len()).map(move |step| (at, step))).collect();
-        steps.sort_by_key(|(thread, index)| {
-            let first_draft = self.first_drafts.get(thread).filter(|_| *index == 0);
-            first_draft.copied().unwrap_or(self.threads[*thread].steps[*index].turn)
-        });
+        steps.sort_by_key(|(thread, index)| self.threads[*thread].steps[*index].turn);
         steps
     }
 
-    /// Returns the change's thread.
-    fn add(&mut self, calls: &[Call], call: usize, mut change: Change) -> usize {
+    fn add(&mut self, calls: &[Call], call: usize, mut change: Change) {
         let kind = change.kind;
         for values in [&mut change.before, &mut change.after] {
             self.tokenise(calls, call, kind, values, 0);
@@ -212,18 +167,12 @@ impl Story {
         // A create that finds its name free starts a new object, whatever id an undo gives it.
         let known = self.by_id.get(&(kind, change.id.clone())).copied();
         let known = known.filter(|thread| change.op != Op::Create || !self.threads[*thread].is_doomed());
-        let known = known.or_else(|| self.revised_address(calls, call, &change, &identity));
         let thread =
             known.unwrap_or_else(|| self.living(calls, call, &change.id, identity.clone(), change.op == Op::Create));
         self.threads[thread].is_bystander = false;
         self.add_bystanders(calls, call, &change);
-        if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(calls, thread, &change) {
-            return thread;
-        }
-        if change.op == Op::Update {
-            self.restate_kept(calls, call, thread, &mut change);
-            self.exclude_previewed(calls, call, &mut change);
-            zones::merge_members(self, calls, call, thread, &mut change);
+        if calls[call].record.outcome == Some(Outcome::Unchanged) && self.already_says(thread, &change) {
+            return;
         }
         if change.op != Op::Action {
             let mut next = if change.op == Op::Create { identity } else { self.threads[thread].identity().clone() };
@@ -235,17 +184,16 @@ impl Story {
         }
         self.turns += 1;
         change.result = None;
-        self.append(calls, thread, Step { call, turn: self.turns, change, merged: Vec::new(), moves: Vec::new() });
-        thread
+        self.touched.entry(call).or_default().push(thread);
+        self.threads[thread].steps.push(Step { call, turn: self.turns, change, merged: Vec::new(), moves: Vec::new() });
     }
 
-    /// Whether the thread's steps make a call that changed nothing redundant. After a preview, such a call cancels it.
-    fn already_says(&self, calls: &[Call], thread: usize, change: &Change) -> bool {
+    /// Whether the thread's steps make a call that changed nothing redundant.
+    fn already_says(&self, thread: usize, change: &Change) -> bool {
         let thread = &self.threads[thread];
         let sets = |path: &String| thread.steps.iter().any(|step| step.change.after.contains_key(path));
         match change.op {
             Op::Create => thread.is_created(),
-            _ if thread.steps.iter().any(|step| calls[step.call].is_preview()) => false,
             _ => thread.is_created() || change.after.keys().all(sets),
         }
     }

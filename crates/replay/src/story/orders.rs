@@ -1,5 +1,4 @@
-//! Policy order. Creates and deletes change it without saying so, and a preview does not see what earlier ones did to
-//! it. So it is reduced to what the log leaves in the end.
+//! Policy order. Creates and deletes change it without saying so, so it is reduced to what the log leaves in the end.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,7 +6,6 @@ use model::{Change, Fields, Identity, Kind, Op, arrange};
 use serde_json::Value;
 
 use super::{Step, Story, listed, token};
-use crate::selection::Call;
 
 const POLICIES: &str = "policy_ids";
 
@@ -18,13 +16,11 @@ struct Order {
     stated: Vec<Value>,
     /// The last step that places a policy.
     last: Option<Step>,
-    /// The previews that state an order.
-    previews: Vec<usize>,
 }
 
 impl Order {
-    /// Follows a step that states the order, of which its call creates the `new` policies and arranges the `named`.
-    fn follow(&mut self, change: &Change, new: &[usize], named: &[usize]) {
+    /// Follows a step that states the order, of which its call creates the `new` policies.
+    fn follow(&mut self, change: &Change, new: &[usize]) {
         let (before, after) = (listed(&change.before, POLICIES), listed(&change.after, POLICIES));
         // Policies that the log has not placed were there before those that it has.
         let mut unplaced = Vec::new();
@@ -37,7 +33,7 @@ impl Order {
             let next = self.policies.iter().position(|policy| *policy == pair[1]);
             self.policies.insert(next.unwrap_or_default(), pair[0]);
         }
-        arrange(&mut self.policies, named);
+        arrange(&mut self.policies, &after);
     }
 
     fn note(&mut self, step: &Step) {
@@ -48,7 +44,7 @@ impl Order {
 }
 
 /// Leaves one step for each pair of zones whose order the log decides.
-pub(super) fn settle(story: &mut Story, calls: &[Call]) {
+pub(super) fn settle(story: &mut Story) {
     let pair = |values: &Fields, paths: &[&str]| -> Vec<String> {
         paths.iter().map(|path| values.get(*path).and_then(Value::as_str).unwrap_or_default().to_owned()).collect()
     };
@@ -59,13 +55,9 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
         let (thread, step) = (&story.threads[at], &story.threads[at].steps[index]);
         if thread.kind == Kind::FirewallPolicyOrder {
             let order = orders.entry(pair(&thread.identity().within, order_sides)).or_default();
-            let (call, touched) = (&calls[step.call], story.touched.get(&step.call).into_iter().flatten());
+            let touched = story.touched.get(&step.call).into_iter().flatten();
             let new: Vec<_> = touched.copied().filter(|thread| story.threads[*thread].is_created()).collect();
-            let mut named = listed(&step.change.after, POLICIES);
-            // A preview repeats the live order of the others without asking for it.
-            named.retain(|policy| !call.is_preview() || story.threads[*policy].is_named(&call.record, POLICIES));
-            order.follow(&step.change, &new, &named);
-            order.previews.extend(call.is_preview().then_some(step.call));
+            order.follow(&step.change, &new);
             let sides = [&step.change.before, &step.change.after];
             order.stated.extend(sides.into_iter().filter_map(|values| values.get(POLICIES).cloned()));
             if !step.change.only_marks_place() || order.last.is_some() {
@@ -85,7 +77,7 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
         thread.steps.clear();
         thread.ids.clear();
     }
-    for (zones, Order { mut policies, stated, last, previews }) in orders {
+    for (zones, Order { mut policies, stated, last }) in orders {
         policies.retain(|policy| {
             let thread = &story.threads[*policy];
             !thread.is_doomed() && pair(&thread.identity().within, policy_sides) == zones
@@ -101,7 +93,6 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
             after: order(&policies.into_iter().map(token).collect()),
             ..Change::new(Op::Update, identity.kind, "", &identity.key)
         };
-        step.merged.extend(previews);
         let thread = story.begin(step.call, identity);
         // Steps that write nothing tell the check for conflicts which orders the log has seen.
         let seen = |list| Step {

@@ -3,36 +3,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Change, Kind, Op};
+use model::{Kind, Op};
 
-use super::{Step, Story, listed, token};
+use super::{Step, Story, listed};
 use crate::{selection::Call, snapshot};
 
 pub(crate) const MEMBERS: &str = "network_ids";
 const HOTSPOT: &str = "hotspot";
-
-/// Fits a zone's previewed list to an earlier preview of it, which it did not see.
-pub(super) fn merge_members(story: &mut Story, calls: &[Call], call: usize, zone: usize, change: &mut Change) {
-    let sets_members = |change: &Change| change.kind == Kind::FirewallZone && change.after.contains_key(MEMBERS);
-    let drafted = story.drafts_before(zone, call).find(|(_, draft)| sets_members(draft));
-    let Some((earlier, draft)) = drafted else { return };
-    if !sets_members(change) || !calls[call].is_preview() {
-        return;
-    }
-    let [drafted, before, mut after] = [&draft.after, &change.before, &change.after].map(|list| listed(list, MEMBERS));
-    // A call that only takes a network away to somewhere else says nothing of the others.
-    if !story.threads[zone].is_named(&calls[call].record, Kind::FirewallZone.spec().id_argument) {
-        after = drafted.iter().filter(|one| after.contains(one) || !before.contains(one)).copied().collect();
-        change.after.insert(MEMBERS.into(), after.iter().copied().map(token).collect());
-    }
-    // A network's purpose follows it into or out of Hotspot, and the later list does not take that back.
-    let is_hotspot = story.threads[zone].identity().builtin.as_deref() == Some(HOTSPOT);
-    let is_taken_back =
-        |one: &usize| drafted.contains(one) != before.contains(one) && after.contains(one) == before.contains(one);
-    if is_hotspot && !calls[*earlier].is_taken_up && drafted.iter().chain(&before).any(is_taken_back) {
-        story.clashes.push((*earlier, call, zone));
-    }
-}
 
 /// Replaces each zone's lists with the last move of each network into or out of it.
 pub(super) fn settle(story: &mut Story, calls: &[Call]) {
@@ -67,7 +44,7 @@ pub(super) fn settle(story: &mut Story, calls: &[Call]) {
         let is_whole = calls[*call].record.tool == snapshot::TOOL && change.after.contains_key(MEMBERS);
         let left = if is_whole { &networks } else { &before }.iter().filter(|network| !after.contains(network));
         let joined = after.iter().filter(|network| !before.contains(network));
-        // A preview does not see the zone that an earlier one gave the network.
+        // A network is in one zone, whatever the selected calls say of the others.
         for ((_, network), (_, joins)) in last_moves.iter_mut().filter(|((zone, _), _)| *zone != at) {
             *joins &= !joined.clone().any(|one| one == network);
         }

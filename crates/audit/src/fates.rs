@@ -1,0 +1,199 @@
+//! What became of previews. The server, the tools that list and discard them, and replay all ask this one reading of
+//! the log, so they agree on what is pending.
+
+use std::collections::{HashMap, HashSet};
+
+use model::{Kind, Op, Outcome};
+
+use crate::{Approval, Record, Source};
+
+/// Why a preview is no longer pending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Applied,
+    /// Calls that were applied later in its session have set all that it would.
+    Overtaken,
+    Declined,
+    Discarded,
+}
+
+/// A site, as records know it.
+#[derive(Clone, Debug, Default)]
+pub struct SiteKey {
+    pub host: Option<String>,
+    pub slug: Option<String>,
+    pub id: Option<String>,
+}
+
+impl SiteKey {
+    pub fn of(record: &Record) -> Self {
+        Self { host: record.host.clone(), slug: record.site.clone(), id: record.site_id.clone() }
+    }
+
+    /// A site's id outlasts a change of address, so it decides where both are known.
+    pub fn is(&self, other: &Self) -> bool {
+        match (&self.id, &other.id) {
+            (Some(one), Some(other)) => one == other,
+            _ => (&self.host, &self.slug) == (&other.host, &other.slug),
+        }
+    }
+}
+
+/// Something that a later record can share with a preview.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Likeness {
+    /// The same plan, whoever applies it.
+    Plan(String),
+    /// One field of one object, or its creation or deletion, within one session and site.
+    Target { within: String, kind: Kind, key: String, path: String },
+}
+
+#[derive(Default)]
+pub struct Fates {
+    /// Each pending preview's likenesses that no later record has shared.
+    pending: HashMap<String, HashSet<Likeness>>,
+    previews_with: HashMap<Likeness, HashSet<String>>,
+    /// A fate that holds on every site.
+    settled: HashMap<String, Fate>,
+    /// For each preview, the replay records that applied it, with their sites.
+    replays: HashMap<String, Vec<(String, SiteKey)>>,
+    /// Replay records whose run was rolled back.
+    taken_back: HashSet<String>,
+}
+
+impl Fates {
+    /// What these records, in the order of the log, say of the previews among them that have these ids.
+    pub fn of<'a>(previews: impl Iterator<Item = &'a str>, records: impl IntoIterator<Item = Record>) -> Self {
+        let (previews, mut fates) = (previews.collect::<HashSet<_>>(), Self::default());
+        for record in records {
+            match previews.contains(&*record.id) {
+                true => fates.watch(&record),
+                false => fates.follow(&record),
+            }
+        }
+        fates
+    }
+
+    /// Starts to follow a preview. Give it before the records that come after it.
+    pub fn watch(&mut self, preview: &Record) {
+        let likenesses: HashSet<_> = plan_of(preview).into_iter().chain(targets_of(preview)).collect();
+        for one in &likenesses {
+            self.previews_with.entry(one.clone()).or_default().insert(preview.id.clone());
+        }
+        self.pending.insert(preview.id.clone(), likenesses);
+    }
+
+    pub fn forget(&mut self, preview: &str) {
+        for one in self.pending.remove(preview).into_iter().flatten() {
+            let Some(previews) = self.previews_with.get_mut(&one) else { continue };
+            previews.remove(preview);
+            if previews.is_empty() {
+                self.previews_with.remove(&one);
+            }
+        }
+        self.settled.remove(preview);
+        self.replays.remove(preview);
+    }
+
+    /// Takes in any record, in the order of the log.
+    pub fn follow(&mut self, record: &Record) {
+        if self.pending.is_empty() {
+            return;
+        }
+        record.discards.iter().for_each(|preview| self.settle(preview, Fate::Discarded));
+
+        if record.approval == Some(Approval::Declined) {
+            self.settle_same_plan(record.plan.clone().map(Likeness::Plan), Fate::Declined);
+        }
+        if record.dry_run || !matches!(record.outcome, Some(Outcome::Applied | Outcome::Unchanged)) {
+            return;
+        }
+
+        match &record.source {
+            Some(Source::Replay(sources)) => {
+                for preview in sources.iter().filter(|id| self.pending.contains_key(*id)) {
+                    self.replays.entry(preview.clone()).or_default().push((record.id.clone(), SiteKey::of(record)));
+                }
+            }
+            Some(Source::Undo(sources)) if record.rollback => self.taken_back.extend(sources.iter().cloned()),
+            _ => {
+                self.settle_same_plan(plan_of(record), Fate::Applied);
+                targets_of(record).into_iter().for_each(|target| self.overtake(&target));
+            }
+        }
+    }
+
+    /// The preview's fate on every site, if it has one.
+    pub fn everywhere(&self, preview: &str) -> Option<Fate> {
+        self.settled.get(preview).copied()
+    }
+
+    /// None while the preview is pending on this site.
+    pub fn on(&self, preview: &str, site: &SiteKey) -> Option<Fate> {
+        let mut replays = self.replays.get(preview).into_iter().flatten();
+        let is_applied = replays.any(|(record, there)| there.is(site) && !self.taken_back.contains(record));
+        self.everywhere(preview).or(is_applied.then_some(Fate::Applied))
+    }
+
+    fn settle(&mut self, preview: &str, fate: Fate) {
+        if self.pending.contains_key(preview) {
+            self.settled.entry(preview.into()).or_insert(fate);
+        }
+    }
+
+    fn settle_same_plan(&mut self, plan: Option<Likeness>, fate: Fate) {
+        let previews = plan.and_then(|plan| self.previews_with.remove(&plan));
+        previews.into_iter().flatten().for_each(|preview| self.settle(&preview, fate));
+    }
+
+    fn overtake(&mut self, target: &Likeness) {
+        for preview in self.previews_with.remove(target).into_iter().flatten() {
+            let Some(likenesses) = self.pending.get_mut(&preview) else { continue };
+            likenesses.remove(target);
+            if likenesses.iter().all(|left| matches!(left, Likeness::Plan(_))) {
+                self.settle(&preview, Fate::Overtaken);
+            }
+        }
+    }
+}
+
+/// Another tool's lines have no digest, but an apply repeats its preview's arguments. Empty plans are all alike.
+fn plan_of(record: &Record) -> Option<Likeness> {
+    match record.v == 0 && record.plan.is_none() && record.changes.is_empty() {
+        true => Some(Likeness::Plan(format!("{:?} {} {}", record.controller, record.tool, record.args))),
+        false => record.plan.clone().filter(|_| !record.changes.is_empty()).map(Likeness::Plan),
+    }
+}
+
+/// What a call asks for, whether or not it was already so.
+fn targets_of(record: &Record) -> Vec<Likeness> {
+    let within = format!("{} {:?} {:?}", record.session, record.host, record.site);
+    let target = |id: &str, kind: Kind, key: &str, path: String| {
+        // Rules of one name may differ in their zones or their ruleset.
+        let identity = record.refs.get(id).into_iter().flat_map(|identity| identity.within.values());
+        let named = identity.map(|value| match value.as_str().and_then(|id| record.refs.get(id)) {
+            Some(other) => other.key.clone(),
+            None => value.to_string(),
+        });
+        let key = named.fold(key.to_owned(), |key, part| format!("{key} {part}"));
+        Likeness::Target { within: within.clone(), kind, key, path }
+    };
+
+    let mut targets = Vec::new();
+    for change in record.changes.iter().filter(|change| !change.is_derived() && !change.only_marks_place()) {
+        let paths = match (change.op, change.action) {
+            (Op::Update, _) => change.after.keys().filter(|path| !change.derived.contains(*path)).cloned().collect(),
+            (_, Some(action)) => vec![format!("{action:?} {:?}", change.after)],
+            (op, None) => vec![format!("<{op}>")],
+        };
+        // Two additions to one list do not overtake each other, though each states the whole list.
+        let edits_list = |path: &String| change.before.get(path).is_some_and(|value| value.is_array());
+        let unique = |path: String| if edits_list(&path) { format!("{path} {}", record.id) } else { path };
+        targets.extend(paths.into_iter().map(|path| target(&change.id, change.kind, &change.key, unique(path))));
+    }
+    for (id, paths) in &record.kept {
+        let Some(identity) = record.refs.get(id) else { continue };
+        targets.extend(paths.iter().map(|path| target(id, identity.kind, &identity.key, path.clone())));
+    }
+    targets
+}

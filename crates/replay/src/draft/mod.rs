@@ -1,0 +1,154 @@
+//! The pending previews, planned again in order from what they asked for, on the target as it is now.
+
+mod departures;
+mod secrets;
+
+use std::collections::{HashMap, HashSet};
+
+use audit::Source;
+use commands::{Draft, Placeholders, Preview, Site, Turn, prepare_logged};
+use engine::Engine;
+use model::{Op, Outcome};
+
+use crate::{
+    Plan, Request, Skip,
+    command::{Command, missing_secret},
+    portable::localise,
+    selection::{Call, narrow},
+};
+
+impl Plan {
+    /// `site` shows what the run's other commands leave.
+    pub(crate) async fn plan_previews(
+        &mut self,
+        engine: &Engine,
+        request: &Request,
+        site: &Site,
+        mut calls: Vec<Call>,
+        placeholders: &Placeholders,
+    ) -> commands::Result<()> {
+        prepare_logged(&mut calls.iter_mut().map(|call| &mut call.record).collect::<Vec<_>>());
+        let calls = self.readable(request, site, calls).await?;
+
+        // Only a plan tells what each secret is for, and so what it is called. The second one has those that were given.
+        let mark = site.mark();
+        let (mut turns, stand_ins) = plan_with(request, site, &calls, placeholders, &HashMap::new()).await?;
+        let needs = secrets::needs(&turns, &stand_ins);
+        let given = secrets::given(&needs, &request.secrets);
+        if !given.is_empty() {
+            site.rewind(mark);
+            turns = plan_with(request, site, &calls, placeholders, &given).await?.0;
+        }
+
+        let lacking: Vec<_> = needs.iter().filter(|need| !given.contains_key(&need.stand_in)).collect();
+        for need in lacking.iter().filter(|_| request.apply && !request.stub) {
+            if !self.missing_secrets.contains(&need.names[0]) {
+                self.problems.push(missing_secret(&calls[need.preview], &need.names[0], request));
+                self.missing_secrets.push(need.names[0].clone());
+            }
+        }
+
+        let lacking: HashSet<_> = lacking.iter().map(|need| need.preview).collect();
+        let mut touched = HashSet::new();
+        for turn in turns {
+            let lacks_secret = turn.authors.iter().any(|author| lacking.contains(author));
+            self.take_turn(engine, request, &calls, turn, lacks_secret, &mut touched);
+        }
+        Ok(())
+    }
+
+    /// The previews whose arguments still make a command, fitted to the target and to `--kind`.
+    async fn readable(&mut self, request: &Request, site: &Site, calls: Vec<Call>) -> commands::Result<Vec<Call>> {
+        let mut readable = Vec::new();
+        for mut call in calls {
+            let mut part = call.clone();
+            narrow(&mut part.record.changes, &request.filter.kinds);
+            let is_narrowed = part.record.changes != call.record.changes;
+            let left_out = if call.is_at_home { Vec::new() } else { localise(site, &mut part).await? };
+
+            // No arguments ask for a part of a call, so that is made from the values that it showed.
+            if is_narrowed || !left_out.is_empty() {
+                self.warnings.extend(left_out);
+                part.record.source.get_or_insert(Source::Replay(Vec::new()));
+                call = part;
+            }
+            match Preview::with_stand_ins(&call.record, false, &mut Vec::new(), &|_| None) {
+                Ok(_) => readable.push(call),
+                Err(error) => self.report_unplanned(request, &call, error),
+            }
+        }
+        Ok(readable)
+    }
+
+    /// `touched` holds the objects that earlier turns change.
+    fn take_turn(
+        &mut self,
+        engine: &Engine,
+        request: &Request,
+        calls: &[Call],
+        Turn { preview, settles, plan, authors }: Turn,
+        lacks_secret: bool,
+        touched: &mut HashSet<String>,
+    ) {
+        let call = &calls[preview];
+        let mut plan = match plan {
+            Ok(plan) => plan,
+            // It would have changed nothing where it was made, so no later call depends on it.
+            Err(_) if call.record.outcome == Some(Outcome::Unchanged) => commands::Plan::default(),
+            Err(error) => return self.report_unplanned(request, call, error),
+        };
+        if plan.changes().any(model::Change::opens_door) && !call.is_asked_for(request) {
+            return self.skip(Skip::Action);
+        }
+
+        let mut departs = false;
+        for (step, author) in plan.steps.iter().zip(authors).filter(|_| call.is_at_home) {
+            let is_as_read = !touched.contains(&step.change.id);
+            if let Some(how) = departures::between(&calls[author].record, &step.change, &plan.refs, is_as_read) {
+                plan.warnings.push(format!("This would now write other values than were previewed: {how}."));
+                departs = true;
+            }
+        }
+        touched.extend(plan.changes().map(|change| change.id.clone()));
+
+        settles.iter().filter(|other| **other != preview).for_each(|_| self.skip(Skip::Replaced));
+        let sources = settles.iter().map(|index| calls[*index].record.id.clone()).collect();
+        let mut command = Command::new(plan, call, sources, request, request.apply);
+        command.lacks_secret = lacks_secret;
+        command.needs_yes = match request.apply {
+            true if departs && !request.force => Some("a step that would now write other values than were previewed"),
+            true if command.changes.iter().any(|change| change.op == Op::Delete) => Some("a previewed delete"),
+            _ => None,
+        };
+
+        if command.changes.is_empty() {
+            self.skip(Skip::AlreadySo);
+            self.already_so.extend(request.apply.then_some(command));
+        } else if let Some(refusal) =
+            engine.refusal(&self.destination.controller, command.changes.iter(), request.apply)
+        {
+            self.report(request, call, call.refusal(refusal));
+        } else {
+            self.commands.push(command);
+        }
+    }
+}
+
+/// The turns, and the stand-ins that they may hold. `given` has the secrets for some of those.
+async fn plan_with(
+    request: &Request,
+    site: &Site,
+    calls: &[Call],
+    placeholders: &Placeholders,
+    given: &HashMap<String, String>,
+) -> commands::Result<(Vec<Turn>, Vec<String>)> {
+    let (mut previews, mut stand_ins) = (Vec::new(), Vec::new());
+    for call in calls {
+        let is_abroad = !call.is_at_home || !request.swaps.is_empty();
+        let known = |stand_in: &str| given.get(stand_in).cloned();
+        previews.push(Preview::with_stand_ins(&call.record, is_abroad, &mut stand_ins, &known)?);
+    }
+
+    let turns = Draft::new(previews, placeholders.clone()).plan(site, true).await?;
+    Ok((turns, stand_ins))
+}
