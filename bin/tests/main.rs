@@ -28,3 +28,4 @@ pub mod support;
 mod try_writes;
 mod undo;
 mod whole;
+mod wording;

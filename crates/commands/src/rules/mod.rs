@@ -250,7 +250,7 @@ impl Draft<'_> {
     }
 }
 
-fn is_empty(value: &Value) -> bool {
+pub(crate) fn is_empty(value: &Value) -> bool {
     value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
 

@@ -7,7 +7,7 @@ use model::{Action, Change, Identities, Object, Op, Ty, plural, show};
 use serde_json::{Value, json};
 
 use super::kinds;
-use crate::Step;
+use crate::{Step, rules::is_empty};
 
 /// Works through one change. Its kind speaks first, and whatever fields that leaves are described plainly, so that no
 /// part of a change goes unsaid.
@@ -180,13 +180,13 @@ impl<'a> Describer<'a> {
                 None => field.is_unset(&value),
             });
             let is_brief = field.is_some_and(|field| field.brief);
-            let is_implied = field.is_some_and(|field| field.implied);
+            let is_implied = field.is_some_and(|field| field.implied || field.derived);
 
             // An undo or a restore does not say what was asked for, so its usual values pass for defaults.
             let is_default = if change.derived.is_empty() { is_usual } else { change.derived.contains(path) };
             if !is_default {
                 self.asked.push(format!("{path}: {}", self.show(path, value)));
-            } else if is_brief || !(is_usual || is_implied) {
+            } else if (is_brief || !is_usual) && !is_implied && !is_empty(&value) {
                 defaults.push(format!("{path} {}", self.show(path, value)));
             } else {
                 unlisted += 1;

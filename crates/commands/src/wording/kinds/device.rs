@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use model::{Action, split_keyed};
 use serde_json::Value;
 
-use crate::{tools::ports::disabled, wording::fields::Describer};
+use crate::{rules::is_empty, tools::ports::disabled, wording::fields::Describer};
 
 const PORTS: &str = "port_overrides";
 const RADIOS: &str = "radio_table";
@@ -120,7 +120,7 @@ fn describe_name(describer: &mut Describer, element: &Element) {
     }
 
     let name = describer.after(&path);
-    let line = if is_blank(&name) {
+    let line = if is_empty(&name) {
         format!("clear the name of {}", element.label)
     } else {
         format!("rename {} to {}", element.label, describer.show(&path, name))
@@ -133,7 +133,7 @@ fn describe_port(describer: &mut Describer, port: &Element) {
     describe_poe(describer, port);
 
     port.describe_setting(describer, "profile", ["portconf_id"], |describer, [path], [profile]| {
-        if is_blank(&profile) { "none".into() } else { describer.show(path, profile) }
+        if is_empty(&profile) { "none".into() } else { describer.show(path, profile) }
     });
     port.describe_setting(describer, "native network", ["native_networkconf_id"], |describer, [path], [network]| {
         match network.as_str() {
@@ -148,7 +148,7 @@ fn describe_port(describer: &mut Describer, port: &Element) {
     port.describe_setting(describer, "tagged networks", members, |describer, [_, path], [mode, excluded]| {
         match mode.as_str() {
             Some("block_all") => "none".into(),
-            Some("custom") if is_blank(&excluded) => "all, with no exceptions".into(),
+            Some("custom") if is_empty(&excluded) => "all, with no exceptions".into(),
             // Only the ids that a change holds come with names.
             Some("custom") if !describer.is_pending(path) => "all but those that it excludes".into(),
             Some("custom") => format!("all but {}", describer.show(path, excluded)),
@@ -166,8 +166,8 @@ fn describe_port(describer: &mut Describer, port: &Element) {
 /// A port is off when port security lets no MAC use it.
 fn describe_port_state(describer: &mut Describer, port: &Element) {
     let (security, allowed) = (port.path("port_security_enabled"), port.path("port_security_mac_address"));
-    let was_off = describer.before(&security) == true && is_blank(&describer.before(&allowed));
-    let is_off = describer.after(&security) == true && is_blank(&describer.after(&allowed));
+    let was_off = describer.before(&security) == true && is_empty(&describer.before(&allowed));
+    let is_off = describer.after(&security) == true && is_empty(&describer.after(&allowed));
 
     if is_off && !was_off {
         let is_part = |(path, value): &(String, Value)| describer.after(path) == *value;
@@ -176,7 +176,7 @@ fn describe_port_state(describer: &mut Describer, port: &Element) {
         describer.say(&paths, format!("turn off {}", port.label));
     } else if was_off && !is_off {
         let mut paths = vec![security, port.path("forward")];
-        if is_blank(&describer.after(&allowed)) {
+        if is_empty(&describer.after(&allowed)) {
             paths.push(allowed);
         }
         describer.say(&paths, format!("turn on {}", port.label));
@@ -226,8 +226,4 @@ fn amount(value: &Value, unit: &str, unset: &str) -> String {
         Value::String(number) => format!("{number}{unit}"),
         number => format!("{number}{unit}"),
     }
-}
-
-fn is_blank(value: &Value) -> bool {
-    value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
