@@ -65,7 +65,7 @@ fn an_object_that_is_later_deleted_is_made_only_if_a_step_needs_it() {
     client.apply("unifi_create_wlan", wlan("iot", "first"));
     client.apply("unifi_update_wlan", set("wlan_id", "iot", json!({"networkconf_id": "second"})));
     ["unused", "first"].iter().for_each(|name| drop(client.apply("unifi_delete_vlan", json!({"network_id": name}))));
-    let output = pair.carry(&["--secrets", "secrets.toml"]).exits(0).says("+ network 'first'").says("- then delete");
+    let output = pair.carry(&["--secrets", "secrets.toml"]).exits(0).says("+ network 'first'").says("then delete it");
     assert!(!output.text().contains("unused"));
     pair.assert_alike();
     without_writes(&pair.b, || pair.carry(&[])).exits(0);

@@ -111,8 +111,8 @@ fn drift_sees_order_zones_ports_and_removals() {
     client.apply("unifi_set_ports", json!({"device_id": SWITCH, "ports": [{"port_idx": 9, "name": "New"}]}));
     client.apply("unifi_delete_route", json!({"route_id": "Workshop"}));
     let drift =
-        pair.home.replay(&["drift", "a.jsonl"]).exits(1).says("policy_ids").says("network_ids: [\"Servers\"] → []");
-    drift.says("port_overrides[9].name: 'New' → (unset)").says("+ route 'Workshop'");
+        pair.home.replay(&["drift", "a.jsonl"]).exits(1).says("run in the order").says("move network 'Servers' out of this zone");
+    drift.says("clear the name of port 9 (New)").says("+ route 'Workshop'");
     pair.home.replay(&["a.jsonl", "--force"]).exits(0);
     pair.home.replay(&["drift", "a.jsonl"]).exits(0);
 }
