@@ -95,15 +95,14 @@ fn radios_and_outlets_have_words_and_other_members_stay_plain() {
     set the channel of the 5 GHz radio to 44 (was auto)
     set the width of the 5 GHz radio to 40 MHz (was 80 MHz)
     set the power of the 5 GHz radio to low (was auto)
+    warning: Clients of this radio will be disconnected for a moment.
 ~ device 'Rack PDU' (02:00:00:00:00:07)
     turn off outlet 3
     rename outlet 3 to 'Fan'
+    warning: Whatever is plugged into outlet 3 loses power.
 ~ device 'Core Switch' (02:00:00:00:00:02)
     speed of port 5: (unset) → 100
     (also autoneg of port 5: (unset) → false)
-
-warning: Clients of this radio will be disconnected for a moment.
-warning: Whatever is plugged into outlet 3 loses power.
 
 Plan: 0 to create, 3 to change, 0 to delete.";
     assert_reads("unifi_batch", commands, expected);
@@ -127,10 +126,11 @@ fn a_create_sets_its_defaults_apart_and_shows_no_placeholder_or_secret() {
     networkconf_id: 'Lab'
     (with enabled true, security 'wpapsk', ap_group_ids 'All APs', usergroup_id 'Default', 2 other defaults)
     disable it
+    warning: Clients of this WLAN will be disconnected, you too if you are on it.
 ~ WLAN 'Home'
     x_passphrase: '<scrubbed>' → '<scrubbed>'
+    warning: Clients of this WLAN will be disconnected, you too if you are on it.
 
-warning: Clients of this WLAN will be disconnected, you too if you are on it.
 warning: The log keeps no secrets, so undo will not be able to put the old one back.
 
 Plan: 2 to create, 1 to change, 0 to delete.";

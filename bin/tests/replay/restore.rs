@@ -110,8 +110,12 @@ fn drift_sees_order_zones_ports_and_removals() {
         .apply("unifi_update_firewall_zone", json!({"zone_id": "Workbench", "updates": {"network_ids": ["Servers"]}}));
     client.apply("unifi_set_ports", json!({"device_id": SWITCH, "ports": [{"port_idx": 9, "name": "New"}]}));
     client.apply("unifi_delete_route", json!({"route_id": "Workshop"}));
-    let drift =
-        pair.home.replay(&["drift", "a.jsonl"]).exits(1).says("run in the order").says("move network 'Servers' out of this zone");
+    let drift = pair
+        .home
+        .replay(&["drift", "a.jsonl"])
+        .exits(1)
+        .says("run in the order")
+        .says("move network 'Servers' out of this zone");
     drift.says("clear the name of port 9 (New)").says("+ route 'Workshop'");
     pair.home.replay(&["a.jsonl", "--force"]).exits(0);
     pair.home.replay(&["drift", "a.jsonl"]).exits(0);

@@ -7,7 +7,7 @@ use model::{Change, Fields, Identities, Kept, Object, Op, Pin, replace_ids};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::planner::references;
+use crate::{planner::references, wording::Notes};
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -22,6 +22,7 @@ pub struct Step {
 pub struct Plan {
     pub steps: Vec<Step>,
     pub warnings: Vec<String>,
+    pub words: Notes,
     /// The identity of every id in the changes.
     pub refs: Identities,
     /// The objects that were already as asked.

@@ -92,6 +92,7 @@ impl<'a> Planner<'a> {
 
     pub(crate) fn warn(&mut self, warning: impl Into<String>) {
         let warning = warning.into();
+        self.plan.words.note_warning(&warning);
         if !self.plan.warnings.contains(&warning) {
             self.plan.warnings.push(warning);
         }
@@ -247,7 +248,9 @@ impl<'a> Planner<'a> {
         }
         // Nobody asked for what a kind's rules plan on the way.
         let asked = self.asked.replace(HashSet::new());
+        let earlier_warnings = self.plan.words.warning_count();
         let prepared = rules::prepare(self, before, after).await;
+        self.plan.words.attach_warnings(earlier_warnings, before, after);
         self.asked = asked;
         prepared
     }

@@ -19,10 +19,12 @@
 
 mod fields;
 mod kinds;
+mod notes;
 mod outline;
 
 use audit::Scrubber;
 use model::{Kind, Op, printable};
+pub use notes::Notes;
 pub use outline::{Line, Outline, Role, Totals};
 
 use self::fields::Describer;
@@ -46,6 +48,8 @@ pub struct Description {
     derived: Vec<String>,
     /// Whether the whole change only comes along with another.
     is_derived: bool,
+    /// The call's warnings that are known to be about this object.
+    warnings: Vec<String>,
 }
 
 impl Description {
@@ -58,6 +62,10 @@ impl Description {
 impl Plan {
     /// Each change in words, apart from those that change nothing.
     pub fn describe(&self) -> Vec<Description> {
+        if let Some(descriptions) = &self.words.descriptions {
+            return descriptions.clone();
+        }
+
         let mut scrubber = Scrubber::default();
         for change in self.changes() {
             scrubber.learn_change(change, &self.refs);
@@ -67,6 +75,12 @@ impl Plan {
         // A move to the Internal zone is written only as leaving another zone, and that is then the point of the call.
         let has_asked = steps().any(|step| !step.change.is_derived());
         steps().map(|step| self.describe_step(step, has_asked && step.change.is_derived(), &scrubber)).collect()
+    }
+
+    /// Lets go of the objects that the steps start from, and keeps the words that need them, such as ports' names.
+    pub fn drop_bases(&mut self) {
+        self.words.descriptions = Some(self.describe());
+        self.steps.iter_mut().for_each(|step| step.base = None);
     }
 
     fn describe_step(&self, step: &Step, is_derived: bool, scrubber: &Scrubber) -> Description {
@@ -88,6 +102,7 @@ impl Plan {
             asked: describer.asked.into_iter().map(clean).collect(),
             derived: describer.derived.into_iter().map(clean).collect(),
             is_derived,
+            warnings: self.words.warnings_about(change),
         }
     }
 

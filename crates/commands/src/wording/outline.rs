@@ -60,6 +60,7 @@ impl<'a> Outline<'a> {
     /// Adds one call. `source` says where it is from, such as a line of a log.
     pub fn add(&mut self, changes: &'a [Description], warnings: &'a [String], source: Option<&'a str>) {
         let mut asked_for = Vec::new();
+        let mut concerned: HashMap<&str, Vec<usize>> = HashMap::new();
         for change in changes {
             let position = *self.positions.entry((change.kind, &change.id)).or_insert(self.groups.len());
             if position == self.groups.len() {
@@ -68,18 +69,25 @@ impl<'a> Outline<'a> {
             self.groups[position].changes.push((change, source));
             if !change.is_derived {
                 asked_for.push((position, change.subject.as_str()));
+                change.warnings.iter().for_each(|warning| concerned.entry(warning).or_default().push(position));
             }
         }
 
         for warning in warnings {
-            let position = concerned_by(warning, &asked_for);
-            if !self.seen_warnings.insert((position, warning)) {
-                continue;
+            match concerned.get(warning.as_str()) {
+                Some(positions) => positions.iter().for_each(|position| self.warn(Some(*position), warning, source)),
+                None => self.warn(concerned_by(warning, &asked_for), warning, source),
             }
-            match position {
-                Some(position) => self.groups[position].warnings.push(warning),
-                None => self.warnings.push((warning, source)),
-            }
+        }
+    }
+
+    fn warn(&mut self, position: Option<usize>, warning: &'a str, source: Option<&'a str>) {
+        if !self.seen_warnings.insert((position, warning)) {
+            return;
+        }
+        match position {
+            Some(position) => self.groups[position].warnings.push(warning),
+            None => self.warnings.push((warning, source)),
         }
     }
 
@@ -114,7 +122,7 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// The position of the object that a call's warning is about: its only one, or else the only one that the warning names.
+/// Places a warning that came without an object: under the call's only one, or else the only one that it names.
 fn concerned_by(warning: &str, objects: &[(usize, &str)]) -> Option<usize> {
     let all = objects.iter().map(|(position, _)| *position);
     let named = objects.iter().filter(|(_, subject)| warning.contains(subject)).map(|(position, _)| *position);

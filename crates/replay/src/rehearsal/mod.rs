@@ -130,7 +130,7 @@ impl<'a> Rehearsal<'a> {
             }
             let mut plan = planner.finish();
             // The engine reads each object again, and a device is some tens of KB.
-            plan.steps.iter_mut().for_each(|step| step.base = None);
+            plan.drop_bases();
             if plan.changes().any(|change| !change.only_marks_place()) {
                 self.rehearsed.push((plan, sources));
             }
