@@ -278,13 +278,18 @@ fn a_long_plan_is_quick_and_counts_what_it_leaves_out() {
 fn a_preview_an_approval_prompt_and_replay_show_the_same_lines() {
     let console = console();
     let home = Home::new(&console);
-    let preview = home.clone().env("MCP_UNIFI_WRITES", "preview").serve().preview("unifi_set_ports", port_changes());
+    let commands = batch(&[
+        ("unifi_set_ports", port_changes()),
+        ("unifi_create_vlan", json!({"name": "Lab", "vlan_id": 50, "subnet": "10.50.0.0/24"})),
+        ("unifi_create_firewall_zone", json!({"name": "Lab", "network_ids": ["Lab"]})),
+    ]);
+    let preview = home.clone().env("MCP_UNIFI_WRITES", "preview").serve().preview("unifi_batch", commands.clone());
     let text = preview["plan_text"].as_str().unwrap();
     assert!(text.contains("turn off port 3 (NAS)"), "{text}");
 
     let client = Client::spawn(Home::new(&console).env("MCP_UNIFI_WRITES", "approve").mcp_command(&[]));
     client.initialize("test", json!({"elicitation": {}}));
-    let call = client.start("unifi_set_ports", confirmed(port_changes()));
+    let call = client.start("unifi_batch", confirmed(commands));
     let question = client.receive(|message| message["method"] == "elicitation/create" || message["id"] == call.id);
     let message = question["params"]["message"].as_str().unwrap();
     assert_eq!(message.split_once("?\n\n").unwrap().1, text);
@@ -292,7 +297,7 @@ fn a_preview_an_approval_prompt_and_replay_show_the_same_lines() {
     client.send(json!({"id": question["id"], "result": {"action": "decline"}}));
     assert_eq!(call.answer()["denied_by"], "approval");
 
-    home.replay(&["--session", "last", "--dry-run"]).exits(0).says("Previews: 0 to create, 1 to change, 0 to delete.");
+    home.replay(&["--session", "last", "--dry-run"]).exits(0).says("Previews: 2 to create, 1 to change, 0 to delete.");
     assert!(console.writes().is_empty());
 
     // Replay adds the log's line to each object.
