@@ -22,6 +22,6 @@ call unifi_rename_device '"device_id": "Office AP", "name": "Study AP"'
 call unifi_rename_device '"device_id": "Office AP", "name": "Study AP", "confirm": true'
 
 echo '"wlan/iot" = "correct horse battery"' >secrets.toml
-show unifi-replay log --session last
-show unifi-replay --session last --apply --secrets secrets.toml --yes
+show unifi-replay --session last --apply --dry-run --secrets secrets.toml
+show unifi-replay --session last --apply --atomic --secrets secrets.toml --yes
 show unifi-replay --session last --apply

@@ -45,13 +45,23 @@ enum Likeness {
     /// The same plan, whoever applies it.
     Plan(String),
     /// One field of one object, or its creation or deletion, within one session and site.
-    Target { within: String, kind: Kind, key: String, path: String },
+    Target { object: String, path: String },
+}
+
+const DELETION: &str = "<delete>";
+
+struct Watched {
+    session: String,
+    /// Its place among all the previews.
+    turn: usize,
+    /// What no later record has shared with it yet.
+    likenesses: HashSet<Likeness>,
 }
 
 #[derive(Default)]
 pub struct Fates {
-    /// Each pending preview's likenesses that no later record has shared.
-    pending: HashMap<String, HashSet<Likeness>>,
+    watched: HashMap<String, Watched>,
+    turns: usize,
     previews_with: HashMap<Likeness, HashSet<String>>,
     /// A fate that holds on every site.
     settled: HashMap<String, Fate>,
@@ -80,11 +90,13 @@ impl Fates {
         for one in &likenesses {
             self.previews_with.entry(one.clone()).or_default().insert(preview.id.clone());
         }
-        self.pending.insert(preview.id.clone(), likenesses);
+        self.turns += 1;
+        self.watched
+            .insert(preview.id.clone(), Watched { session: preview.session.clone(), turn: self.turns, likenesses });
     }
 
     pub fn forget(&mut self, preview: &str) {
-        for one in self.pending.remove(preview).into_iter().flatten() {
+        for one in self.watched.remove(preview).into_iter().flat_map(|watched| watched.likenesses) {
             let Some(previews) = self.previews_with.get_mut(&one) else { continue };
             previews.remove(preview);
             if previews.is_empty() {
@@ -97,13 +109,13 @@ impl Fates {
 
     /// Takes in any record, in the order of the log.
     pub fn follow(&mut self, record: &Record) {
-        if self.pending.is_empty() {
+        if self.watched.is_empty() {
             return;
         }
         record.discards.iter().for_each(|preview| self.settle(preview, Fate::Discarded));
 
         if record.approval == Some(Approval::Declined) {
-            self.settle_same_plan(record.plan.clone().map(Likeness::Plan), Fate::Declined);
+            self.settle_same_plan(record.plan.clone().map(Likeness::Plan), record, Fate::Declined);
         }
         if record.dry_run || !matches!(record.outcome, Some(Outcome::Applied | Outcome::Unchanged)) {
             return;
@@ -111,13 +123,13 @@ impl Fates {
 
         match &record.source {
             Some(Source::Replay(sources)) => {
-                for preview in sources.iter().filter(|id| self.pending.contains_key(*id)) {
+                for preview in sources.iter().filter(|id| self.watched.contains_key(*id)) {
                     self.replays.entry(preview.clone()).or_default().push((record.id.clone(), SiteKey::of(record)));
                 }
             }
             Some(Source::Undo(sources)) if record.rollback => self.taken_back.extend(sources.iter().cloned()),
             _ => {
-                self.settle_same_plan(plan_of(record), Fate::Applied);
+                self.settle_same_plan(plan_of(record), record, Fate::Applied);
                 targets_of(record).into_iter().for_each(|target| self.overtake(&target));
             }
         }
@@ -136,22 +148,42 @@ impl Fates {
     }
 
     fn settle(&mut self, preview: &str, fate: Fate) {
-        if self.pending.contains_key(preview) {
+        if self.watched.contains_key(preview) {
             self.settled.entry(preview.into()).or_insert(fate);
         }
     }
 
-    fn settle_same_plan(&mut self, plan: Option<Likeness>, fate: Fate) {
-        let previews = plan.and_then(|plan| self.previews_with.remove(&plan));
-        previews.into_iter().flatten().for_each(|preview| self.settle(&preview, fate));
+    /// A session that applies a plan may have previewed it many times. Of another session's it takes only the first,
+    /// since a draft may come back to the same change, as in "off, on, off".
+    fn settle_same_plan(&mut self, plan: Option<Likeness>, record: &Record, fate: Fate) {
+        let previews = plan.and_then(|plan| self.previews_with.get(&plan)).into_iter().flatten();
+        let previews = previews.filter(|id| !self.settled.contains_key(*id));
+        let mut previews: Vec<_> = previews.filter_map(|id| Some((self.watched.get(id)?, id.clone()))).collect();
+        previews.sort_by_key(|(watched, _)| watched.turn);
+
+        let mut sessions = HashSet::new();
+        previews.retain(|(watched, _)| watched.session == record.session || sessions.insert(&watched.session));
+        self.settled.extend(previews.into_iter().map(|(_, id)| (id, fate)));
     }
 
-    fn overtake(&mut self, target: &Likeness) {
-        for preview in self.previews_with.remove(target).into_iter().flatten() {
-            let Some(likenesses) = self.pending.get_mut(&preview) else { continue };
-            likenesses.remove(target);
-            if likenesses.iter().all(|left| matches!(left, Likeness::Plan(_))) {
-                self.settle(&preview, Fate::Overtaken);
+    fn overtake(&mut self, applied: &Likeness) {
+        // A delete leaves nothing of the object for a preview to set.
+        let targets: Vec<_> = match applied {
+            Likeness::Target { object, path } if path == DELETION => {
+                let is_of_it =
+                    |one: &&Likeness| matches!(one, Likeness::Target { object: other, .. } if other == object);
+                self.previews_with.keys().filter(is_of_it).cloned().collect()
+            }
+            _ => vec![applied.clone()],
+        };
+
+        for target in targets {
+            for preview in self.previews_with.remove(&target).into_iter().flatten() {
+                let Some(Watched { likenesses, .. }) = self.watched.get_mut(&preview) else { continue };
+                likenesses.remove(&target);
+                if likenesses.iter().all(|left| matches!(left, Likeness::Plan(_))) {
+                    self.settle(&preview, Fate::Overtaken);
+                }
             }
         }
     }
@@ -175,8 +207,8 @@ fn targets_of(record: &Record) -> Vec<Likeness> {
             Some(other) => other.key.clone(),
             None => value.to_string(),
         });
-        let key = named.fold(key.to_owned(), |key, part| format!("{key} {part}"));
-        Likeness::Target { within: within.clone(), kind, key, path }
+        let object = named.fold(format!("{within} {kind} {key}"), |object, part| format!("{object} {part}"));
+        Likeness::Target { object, path }
     };
 
     let mut targets = Vec::new();
@@ -184,6 +216,7 @@ fn targets_of(record: &Record) -> Vec<Likeness> {
         let paths = match (change.op, change.action) {
             (Op::Update, _) => change.after.keys().filter(|path| !change.derived.contains(*path)).cloned().collect(),
             (_, Some(action)) => vec![format!("{action:?} {:?}", change.after)],
+            (Op::Delete, None) => vec![DELETION.into()],
             (op, None) => vec![format!("<{op}>")],
         };
         // Two additions to one list do not overtake each other, though each states the whole list.
@@ -196,4 +229,59 @@ fn targets_of(record: &Record) -> Vec<Likeness> {
         targets.extend(paths.iter().map(|path| target(id, identity.kind, &identity.key, path.clone())));
     }
     targets
+}
+
+#[cfg(test)]
+mod tests {
+    use model::{Change, Fields};
+
+    use super::*;
+
+    /// A call that turns the forward on or off.
+    fn switch(id: &str, session: &str, enabled: bool, outcome: Outcome) -> Record {
+        let after = Fields::from_iter([("enabled".into(), enabled.into())]);
+        let changes = vec![Change { after, ..Change::new(Op::Update, Kind::PortForward, "f1", "Game") }];
+        let (id, session, plan) = (id.into(), session.into(), Some(enabled.to_string()));
+        let dry_run = outcome == Outcome::Previewed;
+        Record { v: 2, id, session, plan, changes, dry_run, outcome: Some(outcome), ..Record::default() }
+    }
+
+    fn fates_of(records: Vec<Record>) -> Vec<Option<Fate>> {
+        let previews: Vec<_> = records.iter().filter(|one| one.is_preview()).map(|one| one.id.clone()).collect();
+        let fates = Fates::of(previews.iter().map(String::as_str), records);
+        previews.iter().map(|id| fates.on(id, &SiteKey::default())).collect()
+    }
+
+    fn off_on_off() -> Vec<Record> {
+        [("1", false), ("2", true), ("3", false)].map(|(id, on)| switch(id, "ann", on, Outcome::Previewed)).into()
+    }
+
+    #[test]
+    fn another_sessions_apply_settles_only_the_first_preview_of_its_plan() {
+        let log = [off_on_off(), vec![switch("4", "bob", false, Outcome::Applied)]].concat();
+        assert_eq!(fates_of(log), [Some(Fate::Applied), None, None]);
+    }
+
+    #[test]
+    fn a_sessions_own_apply_settles_all_that_it_previewed_of_the_field() {
+        let log = [off_on_off(), vec![switch("4", "ann", false, Outcome::Applied)]].concat();
+        assert_eq!(fates_of(log), [Some(Fate::Applied), Some(Fate::Overtaken), Some(Fate::Applied)]);
+    }
+
+    #[test]
+    fn an_applied_delete_overtakes_the_previews_of_its_object() {
+        let mut delete = Record { plan: None, ..switch("4", "ann", false, Outcome::Applied) };
+        delete.changes[0].op = Op::Delete;
+        assert_eq!(fates_of([off_on_off(), vec![delete]].concat()), [Some(Fate::Overtaken); 3]);
+    }
+
+    #[test]
+    fn only_a_rollback_makes_a_replayed_preview_pending_again() {
+        let from = |source, id| Record { source: Some(source), ..switch(id, "run", false, Outcome::Applied) };
+        let (replay, undo) = (from(Source::Replay(vec!["1".into()]), "4"), from(Source::Undo(vec!["4".into()]), "5"));
+        let rollback = Record { rollback: true, ..undo.clone() };
+
+        assert_eq!(fates_of([off_on_off(), vec![replay.clone(), undo]].concat())[0], Some(Fate::Applied));
+        assert_eq!(fates_of([off_on_off(), vec![replay, rollback]].concat())[0], None);
+    }
 }

@@ -161,7 +161,9 @@ fn how_to_write(writes: Writes) -> &'static str {
     match writes {
         Writes::Off => "Nothing can be changed from here.",
         Writes::Preview => {
-            "Writes only preview. The person applies your previews with `unifi-replay --apply --session last`."
+            "Writes only preview. Your previews form a draft: later previews and reads see it, unless a read has live: true. \
+             Withdraw one that you do not want with unifi_discard_preview. The person applies the draft with \
+             `unifi-replay --apply --session last`."
         }
         Writes::Approve => {
             "A write previews unless you pass confirm: true, and then the person is asked to approve it."

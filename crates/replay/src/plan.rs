@@ -9,7 +9,7 @@ use model::{Change, Kind, Outcome, Ty, printable};
 use crate::{
     Assumed, Cause, Command, Destination, Error, Job, Problem, Request, Selection, Skip, assumed,
     command::missing_secret,
-    destination,
+    destination, draft,
     matching::Matching,
     portable::localise,
     previews::check_sessions,
@@ -155,8 +155,15 @@ impl Plan {
     fn unseal(&mut self, engine: &Engine, request: &Request, calls: &mut [Call]) {
         let Some(key) = &engine.settings().audit.key else { return };
         for call in calls.iter_mut().filter(|call| call.is_at_home || request.carry_secrets) {
-            if let Err(error) = audit::unseal(&mut call.record, key) {
-                self.warnings.push(format!("{}: {error}.", call.place));
+            let may_be_given = call.is_preview() && call.record.source.is_none() && !request.secrets.is_empty();
+            let scrubbed = may_be_given.then(|| call.record.args.clone());
+            match (audit::unseal(&mut call.record, key), scrubbed) {
+                (Err(error), _) => self.warnings.push(format!("{}: {error}.", call.place)),
+                (Ok(()), Some(scrubbed)) => {
+                    let clear = std::mem::replace(&mut call.record.args, scrubbed);
+                    call.sealed_secrets = draft::secrets::hidden_by(&call.record.args, &clear);
+                }
+                (Ok(()), None) => {}
             }
         }
     }

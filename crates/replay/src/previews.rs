@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use audit::{Entry, Fate, Fates, Filter, Reader, Source, short_id};
+use audit::{Entry, Fate, Fates, Filter, Reader, SiteKey, Source, short_id};
 use model::{Outcome, Secret, Timestamp, printable};
 
 use crate::{Error, Job, Request, Selection, Skip, selection::Call};
@@ -99,27 +99,34 @@ impl Runs {
     }
 }
 
-/// Puts the record of a preview's apply in its place, where the selected calls that were applied concern the same
-/// objects, since only that record holds their ids. Drift takes them all. Returns the previews that gave way.
+/// Puts the record of a preview's apply in its place, where that counts as a write like any other: for drift, where the
+/// filters match it and previews stay previews, and where selected writes concern its objects, whose ids only it holds.
+///
+/// Returns the previews that gave way.
 fn join_runs(selection: &mut Selection, runs: Vec<Entry>, request: &Request, key: Option<&Secret>) -> HashSet<String> {
     let applied = selection.calls.iter().filter(|call| !call.is_preview());
     let concerned: HashSet<_> = applied.flat_map(|call| call.record.refs.keys().cloned()).collect();
     let selected: HashMap<_, _> =
-        selection.calls.iter().map(|call| (call.record.id.clone(), audit::SiteKey::of(&call.record))).collect();
+        selection.calls.iter().map(|call| (call.record.id.clone(), SiteKey::of(&call.record))).collect();
 
     let mut replaced = HashSet::new();
     for run in runs {
         let Some(Source::Replay(sources)) = run.record.source.clone() else { continue };
         let is_at_home =
-            sources.iter().filter_map(|id| selected.get(id)).any(|site| site.is(&audit::SiteKey::of(&run.record)));
-        let is_needed = request.apply && run.record.changes.iter().any(|change| concerned.contains(&change.id));
+            sources.iter().filter_map(|id| selected.get(id)).any(|site| site.is(&SiteKey::of(&run.record)));
+        let is_needed = match request.apply {
+            true => run.record.changes.iter().any(|change| concerned.contains(&change.id)),
+            false => selection.set_aside.contains(&run.record.id),
+        };
         if !is_at_home || !(is_needed || request.job == Job::Drift) {
             continue;
         }
 
         replaced.extend(sources);
-        if !selected.contains_key(&run.record.id) {
+        if selection.set_aside.contains(&run.record.id) {
             selection.skipped.entry(Skip::OwnRecord).and_modify(|count| *count = count.saturating_sub(1));
+        }
+        if !selected.contains_key(&run.record.id) {
             selection.consider(run, request, key);
         }
     }

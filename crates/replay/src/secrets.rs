@@ -48,6 +48,10 @@ impl Secrets {
         format!("{} = \"\"", printable(&Value::from(name).to_string()))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn get(&self, name: &str) -> Option<&Secret> {
         self.0.get(name)
     }

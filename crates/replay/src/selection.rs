@@ -63,13 +63,15 @@ impl Skip {
 pub(crate) struct Call {
     pub record: Record,
     pub place: Place,
+    /// For a preview, the sealed secrets in its arguments, in their order. One that the person gives wins over each.
+    pub sealed_secrets: Vec<String>,
     /// Whether the target is the very site that was logged.
     pub is_at_home: bool,
 }
 
 impl Call {
     pub fn new(record: Record, place: Place) -> Self {
-        Self { record, place, is_at_home: false }
+        Self { record, place, sealed_secrets: Vec::new(), is_at_home: false }
     }
 
     pub fn is_preview(&self) -> bool {
@@ -113,6 +115,8 @@ pub struct Selection {
     pub skipped: BTreeMap<Skip, usize>,
     pub problems: Vec<Problem>,
     pub passed_over: PassedOver,
+    /// The ids of replay's own records that the filters match, but whose sources speak for them.
+    pub(crate) set_aside: HashSet<String>,
     pub(crate) fates: Fates,
     /// For each object that was put back after the first preview, the id that it has now.
     pub(crate) successors: HashMap<String, String>,
@@ -133,6 +137,7 @@ impl Selection {
             let entry = entry?;
             let record = &entry.record;
             if set_aside.contains(&record.id) || (record.rollback && request.job != Job::Undo) {
+                selection.set_aside.insert(record.id.clone());
                 selection.skip(Skip::OwnRecord);
             } else if !(record.dry_run && record.outcome == Some(Outcome::Ok)) {
                 // A discard is about previews only, and their fates tell of it.

@@ -1,7 +1,7 @@
 //! The pending previews, planned again in order from what they asked for, on the target as it is now.
 
 mod departures;
-mod secrets;
+pub(crate) mod secrets;
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,8 +33,11 @@ impl Plan {
         // Only a plan tells what each secret is for, and so what it is called. The second one has those that were given.
         let mark = site.mark();
         let (mut turns, stand_ins) = plan_with(request, site, &calls, placeholders, &HashMap::new()).await?;
-        let needs = secrets::needs(&turns, &stand_ins);
-        let given = secrets::given(&needs, &request.secrets);
+        let needs = secrets::needs(&turns, &stand_ins.concat());
+        let sealed = calls.iter().zip(&stand_ins).flat_map(|(call, own)| own.iter().zip(&call.sealed_secrets));
+        let sealed = sealed.filter(|(_, secret)| !model::holds_marker(&secret.as_str().into()));
+        let mut given: HashMap<_, _> = sealed.map(|(stand_in, secret)| (stand_in.clone(), secret.clone())).collect();
+        given.extend(secrets::given(&needs, &request.secrets));
         if !given.is_empty() {
             site.rewind(mark);
             turns = plan_with(request, site, &calls, placeholders, &given).await?.0;
@@ -134,19 +137,21 @@ impl Plan {
     }
 }
 
-/// The turns, and the stand-ins that they may hold. `given` has the secrets for some of those.
+/// The turns, and each call's stand-ins. `given` has the secrets for some of those.
 async fn plan_with(
     request: &Request,
     site: &Site,
     calls: &[Call],
     placeholders: &Placeholders,
     given: &HashMap<String, String>,
-) -> commands::Result<(Vec<Turn>, Vec<String>)> {
-    let (mut previews, mut stand_ins) = (Vec::new(), Vec::new());
+) -> commands::Result<(Vec<Turn>, Vec<Vec<String>>)> {
+    let (mut previews, mut issued, mut stand_ins) = (Vec::new(), Vec::new(), Vec::new());
     for call in calls {
         let is_abroad = !call.is_at_home || !request.swaps.is_empty();
         let known = |stand_in: &str| given.get(stand_in).cloned();
-        previews.push(Preview::with_stand_ins(&call.record, is_abroad, &mut stand_ins, &known)?);
+        let count = issued.len();
+        previews.push(Preview::with_stand_ins(&call.record, is_abroad, &mut issued, &known)?);
+        stand_ins.push(issued[count..].to_vec());
     }
 
     let turns = Draft::new(previews, placeholders.clone()).plan(site, true).await?;

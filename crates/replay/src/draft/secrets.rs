@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use commands::Turn;
-use model::{Kind, texts_in};
+use model::{Kind, holds_marker, texts_in};
+use serde_json::Value;
 
 use crate::{Secrets, secrets::visit_slots};
 
@@ -45,7 +46,7 @@ pub(super) fn needs(turns: &[Turn], stand_ins: &[String]) -> Vec<Need> {
             };
             for (path, value) in &change.after {
                 if let Some(field) = change.field(path) {
-                    let mut place_secret = |slot: &str, secret: &mut serde_json::Value| {
+                    let mut place_secret = |slot: &str, secret: &mut Value| {
                         place(slot, secret.as_str().unwrap_or_default());
                     };
                     visit_slots(field, &mut value.clone(), &name_of, &mut place_secret);
@@ -72,4 +73,14 @@ pub(super) fn needs(turns: &[Turn], stand_ins: &[String]) -> Vec<Need> {
 pub(super) fn given(needs: &[Need], secrets: &Secrets) -> HashMap<String, String> {
     let secret = |need: &Need| need.names.iter().find_map(|name| secrets.get(name));
     needs.iter().filter_map(|need| Some((need.stand_in.clone(), secret(need)?.expose().to_owned()))).collect()
+}
+
+/// What `clear` holds in the place of each marker in `scrubbed`, in the order in which stand-ins are given out.
+pub(crate) fn hidden_by(scrubbed: &Value, clear: &Value) -> Vec<String> {
+    match scrubbed {
+        Value::Array(items) => items.iter().enumerate().flat_map(|(at, item)| hidden_by(item, &clear[at])).collect(),
+        Value::Object(members) => members.iter().flat_map(|(name, member)| hidden_by(member, &clear[name])).collect(),
+        _ if holds_marker(scrubbed) => vec![clear.as_str().map_or_else(|| clear.to_string(), str::to_owned)],
+        _ => Vec::new(),
+    }
 }
