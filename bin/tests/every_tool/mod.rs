@@ -31,6 +31,11 @@ pub fn walk(examples: Vec<Example>, check: impl Fn(&Example) + Sync) {
     assert_eq!(failed.into_inner().unwrap(), Vec::<String>::new());
 }
 
+/// A discard changes only the draft.
+pub fn writes_to_controller(tool: &Tool) -> bool {
+    tool.writes() && tool.name != "unifi_discard_preview"
+}
+
 /// A console and a server of the example's own, logging all that it can.
 pub struct Stage {
     pub console: Simulator,
@@ -120,7 +125,7 @@ fn every_read_answers_without_a_write_or_a_secret() {
 
 #[test]
 fn every_write_previews_applies_as_previewed_and_undoes() {
-    walk(examples_of(Tool::writes), |example| {
+    walk(examples_of(writes_to_controller), |example| {
         let mut stage = Stage::new(example);
         let before = stage.console.portable_configuration();
 

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::{Kind, Op, Outcome};
+use model::{Change, Kind, Op, Outcome};
 
 use crate::{Approval, Record, Source};
 
@@ -44,6 +44,8 @@ impl SiteKey {
 enum Likeness {
     /// The same plan, whoever applies it.
     Plan(String),
+    /// The same create by the same tool, within one session and site. Whatever else differs, the later one is meant.
+    Create(String),
     /// One field of one object, or its creation or deletion, within one session and site.
     Target { object: String, path: String },
 }
@@ -181,7 +183,8 @@ impl Fates {
             for preview in self.previews_with.remove(&target).into_iter().flatten() {
                 let Some(Watched { likenesses, .. }) = self.watched.get_mut(&preview) else { continue };
                 likenesses.remove(&target);
-                if likenesses.iter().all(|left| matches!(left, Likeness::Plan(_))) {
+                let is_revised = matches!(target, Likeness::Create(_));
+                if is_revised || !likenesses.iter().any(|left| matches!(left, Likeness::Target { .. })) {
                     self.settle(&preview, Fate::Overtaken);
                 }
             }
@@ -200,16 +203,17 @@ fn plan_of(record: &Record) -> Option<Likeness> {
 /// What a call asks for, whether or not it was already so.
 fn targets_of(record: &Record) -> Vec<Likeness> {
     let within = format!("{} {:?} {:?}", record.session, record.host, record.site);
-    let target = |id: &str, kind: Kind, key: &str, path: String| {
+    let object = |id: &str, kind: Kind, key: &str| {
         // Rules of one name may differ in their zones or their ruleset.
         let identity = record.refs.get(id).into_iter().flat_map(|identity| identity.within.values());
         let named = identity.map(|value| match value.as_str().and_then(|id| record.refs.get(id)) {
             Some(other) => other.key.clone(),
             None => value.to_string(),
         });
-        let object = named.fold(format!("{within} {kind} {key}"), |object, part| format!("{object} {part}"));
-        Likeness::Target { object, path }
+        named.fold(format!("{within} {kind} {key}"), |object, part| format!("{object} {part}"))
     };
+    let target =
+        |id: &str, kind: Kind, key: &str, path: String| Likeness::Target { object: object(id, kind, key), path };
 
     let mut targets = Vec::new();
     for change in record.changes.iter().filter(|change| !change.is_derived() && !change.only_marks_place()) {
@@ -224,6 +228,11 @@ fn targets_of(record: &Record) -> Vec<Likeness> {
         let unique = |path: String| if edits_list(&path) { format!("{path} {}", record.id) } else { path };
         targets.extend(paths.into_iter().map(|path| target(&change.id, change.kind, &change.key, unique(path))));
     }
+    // A batch's other commands would be lost with it.
+    let is_alone = |change: &&Change| !change.step.as_ref().is_some_and(|step| step.starts_with('#'));
+    for change in record.changes.iter().filter(|change| change.is_revisable()).filter(is_alone) {
+        targets.push(Likeness::Create(format!("{} {}", record.tool, object(&change.id, change.kind, &change.key))));
+    }
     for (id, paths) in &record.kept {
         let Some(identity) = record.refs.get(id) else { continue };
         targets.extend(paths.iter().map(|path| target(id, identity.kind, &identity.key, path.clone())));
@@ -233,7 +242,7 @@ fn targets_of(record: &Record) -> Vec<Likeness> {
 
 #[cfg(test)]
 mod tests {
-    use model::{Change, Fields};
+    use model::Fields;
 
     use super::*;
 

@@ -40,6 +40,6 @@ pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};
 pub use tools::{
     batch::member_of,
-    composites::{GROUP_STEP, RULE_STEP},
+    composites::RULE_STEP,
     meta::{DiscardPreview, FindTools, GetDraft, Undo},
 };

@@ -13,6 +13,9 @@ pub type Fields = Map<String, Value>;
 /// The portable identity of each id that a plan or record mentions.
 pub type Identities = BTreeMap<String, Identity>;
 
+/// The step of a composite that makes the address group of a legacy rule.
+pub const GROUP_STEP: &str = "group";
+
 /// A name that a call gave, and the object that it found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
@@ -162,6 +165,14 @@ impl Change {
     /// Whether this is the create of a composite's step of this name, in a batch or not.
     pub fn creates_step(&self, name: &str) -> bool {
         self.op == Op::Create && self.step.as_deref().and_then(|step| step.rsplit('.').next()) == Some(name)
+    }
+
+    /// Whether this is a create that a later one of the same name revises. A client's first setting is no create to its
+    /// caller, and several composites may share one address group.
+    pub fn is_revisable(&self) -> bool {
+        self.op == Op::Create
+            && self.kind.spec().lifecycle == crate::Lifecycle::Managed
+            && !self.creates_step(GROUP_STEP)
     }
 
     /// Whether the call asked for none of this, and it only has to come along with another change.

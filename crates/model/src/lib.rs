@@ -24,8 +24,8 @@ mod ty;
 pub use action::{Action, ActionRoute, Subject};
 pub use carried::{Carried, is_id_shaped, texts_in};
 pub use change::{
-    Change, Fields, Identities, Identity, Kept, Op, Pin, StepResult, holds_placeholder, is_placeholder, placeholder,
-    replace_ids, with_ids,
+    Change, Fields, GROUP_STEP, Identities, Identity, Kept, Op, Pin, StepResult, holds_placeholder, is_placeholder,
+    placeholder, replace_ids, with_ids,
 };
 pub use coverage::Coverage;
 pub use field::{Field, Needs, Switch, at, put, view};

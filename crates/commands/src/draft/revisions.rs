@@ -9,10 +9,10 @@
 
 use std::collections::HashMap;
 
-use model::{Change, Identity, Kind, Lifecycle, Op};
+use model::{Identity, Kind, Op};
 
 use super::Preview;
-use crate::{GROUP_STEP, rules};
+use crate::rules;
 
 /// One command of one preview.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,7 +70,7 @@ impl<'a> Revisions<'a> {
             if change.op == Op::Delete || (change.op == Op::Update && change.key_after() != change.key) {
                 self.living.entry(namesakes).or_default().retain(|made| made.id != change.id);
             }
-            if !is_revisable(change) || write.restated().is_some() {
+            if !change.is_revisable() || write.restated().is_some() {
                 continue;
             }
 
@@ -83,9 +83,4 @@ impl<'a> Revisions<'a> {
             self.living.entry(namesakes).or_default().push(Made { id: &change.id, identity, tool, by: part });
         }
     }
-}
-
-/// A client's first setting is no create to its caller, and several composites may share one address group.
-fn is_revisable(change: &Change) -> bool {
-    change.op == Op::Create && change.kind.spec().lifecycle == Lifecycle::Managed && !change.creates_step(GROUP_STEP)
 }

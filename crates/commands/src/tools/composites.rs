@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::{Kind, Object, Secret};
+use model::{GROUP_STEP, Kind, Object, Secret};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,8 +19,6 @@ const MAX_PORTS: usize = 32;
 
 /// The steps that are planned differently for each firewall generation.
 pub const RULE_STEP: &str = "rule";
-/// The address group of a legacy rule, of which a site with zones has no need.
-pub const GROUP_STEP: &str = "group";
 
 /// Plans one step from values by field path.
 async fn create(planner: &mut Planner<'_>, step: &str, kind: Kind, given: Value) -> Result<Arc<Object>> {

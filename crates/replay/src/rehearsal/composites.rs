@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use commands::{GROUP_STEP, Placeholders, Planner};
-use model::{Kind, Object, Op};
+use commands::{Placeholders, Planner};
+use model::{GROUP_STEP, Kind, Object, Op};
 
 use super::{Hold, Rehearsal};
 use crate::{
