@@ -27,5 +27,6 @@ mod stdio;
 pub mod support;
 mod try_writes;
 mod undo;
+mod view;
 mod whole;
 mod wording;

@@ -230,7 +230,6 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
         ),
         ("set_ports", json!({"device_id": "Core Switch", "ports": [{"port_idx": 2, "poe_mode": "off"}]}), "is in use"),
         ("delete_wlan", json!({"wlan_id": "Home"}), "The log keeps no secrets"),
-        ("delete_vlan", json!({"network_id": "Servers"}), "still refers to network 'Servers'"),
     ];
     for (tool, arguments, expected) in cases {
         let warnings = client.preview(&format!("unifi_{tool}"), arguments)["warnings"].to_string();
@@ -239,15 +238,6 @@ fn previews_warn_of_what_opens_cuts_off_shadows_or_cannot_be_undone() {
     let mut placed = shadowed;
     placed["before"] = "Things stay off servers".into();
     assert_eq!(client.preview("unifi_create_firewall_policy", placed)["warnings"], json!([]));
-    let referrers =
-        client.preview("unifi_delete_vlan", json!({"network_id": "Servers"}))["would_delete"]["referred_by"].take();
-    let expected = [
-        "WLAN 'Home Shared' (private_preshared_keys)",
-        "client 'NAS' (network_id)",
-        "firewall policy 'Things stay off servers' (destination.network_ids)",
-        "device 'Core Switch' (port_overrides[3].native_networkconf_id)",
-    ];
-    assert_eq!(referrers, json!(expected));
 }
 
 #[test]

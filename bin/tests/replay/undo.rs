@@ -72,5 +72,5 @@ fn the_plan_names_what_still_refers_to_an_object_that_it_deletes() {
     let created = client.apply("unifi_create_vlan", super::vlan("lab", 60));
     client.apply("unifi_create_wlan", super::wlan("iot", "lab"));
     let undo = pair.home.replay(&["undo", "--only", created["audit_id"].as_str().unwrap()]);
-    undo.says("WLAN 'iot' (networkconf_id) still refers to network 'lab'");
+    undo.says("network 'lab' is still used by WLAN 'iot' (networkconf_id)");
 }

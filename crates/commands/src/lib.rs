@@ -33,7 +33,7 @@ pub use planner::{Planner, carried_references, references};
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
     adapt, are_rivals, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
-    is_controllers_choice, is_local, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
+    is_controllers_choice, is_local, is_switch, listed, losses, namesakes, rivals,
 };
 pub use site::{Firewall, Mark, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};

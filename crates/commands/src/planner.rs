@@ -13,7 +13,7 @@ use model::{
 };
 use serde_json::Value;
 
-use crate::{Placeholders, Plan, Preview, Result, Site, Step, error::refuse, referrers::referrers, rules, storage};
+use crate::{Placeholders, Plan, Preview, Result, Site, Step, error::refuse, rules, storage};
 
 pub struct Planner<'a> {
     pub site: &'a Site,
@@ -300,17 +300,11 @@ impl<'a> Planner<'a> {
         }
         self.prepare(Some(object), None).await?;
         rules::advise_on_loss(self, object);
-        let mut referred_by = Vec::new();
-        if self.advises {
-            // A zone lets go of a deleted network by itself.
-            let holders =
-                referrers(self.site, object).await?.into_iter().filter(|(one, _)| one.kind != Kind::FirewallZone);
-            referred_by.extend(holders.map(|(holder, path)| format!("{} ({path})", holder.subject())));
-        }
+        let referred_by = if self.advises { rules::dangling(self.site, object).await? } else { Vec::new() };
         if let [first, more @ ..] = &referred_by[..] {
             let others = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
             self.warn(format!(
-                "{first}{others} still refers to {}. The controller may refuse, or leave the reference dangling.",
+                "{first}{others} still refers to {}, and will be left with a reference that leads nowhere.",
                 change.subject()
             ));
         }
@@ -336,6 +330,7 @@ impl<'a> Planner<'a> {
             );
         }
         change.step.clone_from(&self.step);
+        change.side_effects = rules::side_effects(self.site, &change).await?;
         if let Some(asked) = &self.asked {
             change.derived = change.after.keys().filter(|path| !asked.contains(*path)).cloned().collect();
         }
@@ -365,6 +360,9 @@ impl<'a> Planner<'a> {
     }
 
     async fn note_references(&mut self, mut mentioned: Vec<(Kind, String)>) -> Result<()> {
+        let unknown = mentioned.iter().filter(|(_, id)| !self.plan.refs.contains_key(id) && !is_placeholder(id));
+        self.site.prefetch(unknown.map(|(kind, _)| *kind).collect::<HashSet<_>>()).await;
+
         while let Some((kind, id)) = mentioned.pop() {
             if self.plan.refs.contains_key(&id) {
                 continue;

@@ -55,7 +55,8 @@ macro_rules! tools {
         }
 
         impl Write {
-            pub fn plan<'a>(&'a self, planner: &'a mut Planner<'_>) -> BoxFuture<'a, Result<()>> {
+            /// Plans without reading ahead, as [`Write::plan`] does.
+            pub(crate) fn plan_alone<'a>(&'a self, planner: &'a mut Planner<'_>) -> BoxFuture<'a, Result<()>> {
                 match self {
                     $(Self::$change(arguments) => Box::pin(arguments.plan(planner)),)*
                     $(Self::$action(arguments) => Box::pin(arguments.plan(planner)),)*
@@ -176,9 +177,7 @@ fn crud(verb: Verb, core: &'static [Kind]) -> impl Iterator<Item = Row> {
             Verb::Get => (kind.to_string(), format!("Show one {label} with all its fields.")),
             Verb::Create => (kind.to_string(), format!("Create one {label}.")),
             Verb::Update => (kind.to_string(), format!("Change fields of one {label}.")),
-            Verb::Delete => {
-                (kind.to_string(), format!("Delete one {label}. The preview lists what still refers to it."))
-            }
+            Verb::Delete => (kind.to_string(), format!("Delete one {label}. Refused while something uses it.")),
         };
         // A new zone takes its networks out of the zones that they were in.
         let only_adds = matches!(verb, Verb::Create) && *kind != Kind::FirewallZone;
@@ -260,7 +259,7 @@ tools! {
             on(Kind::Chime, "update_chime", "Change a chime's name, volume or doorbells."),
         ]),
         Delete => crud(Verb::Delete, &[]).chain([
-            on(Kind::Network, "delete_vlan", "Delete a VLAN. The preview lists what still refers to it."),
+            on(Kind::Network, "delete_vlan", "Delete a VLAN. Refused while something uses it."),
             on(Kind::Visitor, "delete_visitor", "Delete a visitor, which ends their access."),
         ]),
         Set => [

@@ -62,6 +62,17 @@ impl Core {
                     format!("MCP_UNIFI_DENY ({pattern}) forbids this plan to {}. Leave that out.", change.headline());
                 return Err(Stop::denied(DeniedBy::Policy, message));
             }
+            for kind in &change.side_effects {
+                if let Some(pattern) =
+                    self.settings.deny.iter().find(|pattern| pattern.matches(*kind, model::Op::Update))
+                {
+                    let (headline, label) = (change.headline(), kind.label());
+                    let message = format!(
+                        "MCP_UNIFI_DENY ({pattern}) forbids this plan to {headline}, which also changes a {label}. Leave that out."
+                    );
+                    return Err(Stop::denied(DeniedBy::Policy, message));
+                }
+            }
             if applies && !console.settings.password_writes && console.controller.reader().uses_password(module) {
                 let message =
                     "a password login only reads and previews. Use an API key, or set UNIFI_PASSWORD_WRITES=true.";

@@ -128,6 +128,9 @@ pub struct Change {
     /// The paths in `after` that the call did not ask for: defaults, and what the planner worked out from the rest.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub derived: BTreeSet<String>,
+    /// Other kinds that the controller updates along with this. The planner works them out each time, for the gates.
+    #[serde(skip)]
+    pub side_effects: Vec<Kind>,
     #[serde(default, skip_serializing_if = "Carried::is_empty")]
     pub carried: Carried,
     /// For a create that puts a deleted object back: the id that it had.
@@ -156,6 +159,7 @@ impl Change {
             asked,
             context: None,
             derived: BTreeSet::new(),
+            side_effects: Vec::new(),
             carried: Carried::default(),
             restores: None,
             result: None,

@@ -142,6 +142,12 @@ impl Simulator {
         let mut traffic = lock(&self.shared.traffic);
         traffic.requests.clear();
         traffic.stats = Stats::default();
+        traffic.round_trips = 0;
+    }
+
+    /// How many requests were made one after another. It takes some latency to tell those from ones made together.
+    pub fn round_trips(&self) -> usize {
+        lock(&self.shared.traffic).round_trips
     }
 
     /// The totals that `GET /simulator/stats` gives.

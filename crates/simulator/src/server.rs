@@ -168,12 +168,15 @@ fn failure(status: u16, request: &Request) -> Reply {
 }
 
 /// Counts a request as in flight until it is answered or abandoned.
-struct Flight<'a>(&'a Shared);
+struct Flight<'a> {
+    shared: &'a Shared,
+    round_trip: usize,
+}
 
 impl<'a> Flight<'a> {
     fn begin(shared: &'a Shared, request: &Request, bytes: usize) -> Self {
         let is_write = request.is_write();
-        let Traffic { requests, stats, in_flight } = &mut *lock(&shared.traffic);
+        let Traffic { requests, stats, in_flight, round_trips } = &mut *lock(&shared.traffic);
         *in_flight += 1;
         stats.max_in_flight = stats.max_in_flight.max(*in_flight);
         stats.requests += 1;
@@ -184,12 +187,14 @@ impl<'a> Flight<'a> {
             let (method, path, body) = (request.method.clone(), request.target.clone(), request.body.clone());
             requests.push(RecordedRequest { method, path, body, is_write });
         }
-        Self(shared)
+        Self { shared, round_trip: *round_trips + 1 }
     }
 }
 
 impl Drop for Flight<'_> {
     fn drop(&mut self) {
-        lock(&self.0.traffic).in_flight -= 1;
+        let mut traffic = lock(&self.shared.traffic);
+        traffic.in_flight -= 1;
+        traffic.round_trips = traffic.round_trips.max(self.round_trip);
     }
 }

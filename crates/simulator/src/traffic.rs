@@ -32,4 +32,6 @@ pub(crate) struct Traffic {
     pub requests: Vec<RecordedRequest>,
     pub stats: Stats,
     pub in_flight: usize,
+    /// The longest run of answered requests in which each arrived after the one before it was answered.
+    pub round_trips: usize,
 }

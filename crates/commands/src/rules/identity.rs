@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use model::{Identity, Kind, Lifecycle, Object};
+use model::{Identity, Lifecycle, Object};
 use serde_json::Value;
 
-use super::{dns, firewall};
+use super::{Rules, with_rules};
 use crate::{Result, Site};
 
 /// The other objects of this name. Hardware and settings have keys that cannot repeat.
@@ -42,10 +42,6 @@ pub async fn identify(site: &Site, object: &Object) -> Result<Identity> {
 /// A record names them. So undo and replay can tell one that stood beside the object from one that has taken its place.
 pub async fn rivals(site: &Site, object: &Object) -> Result<Vec<Arc<Object>>> {
     let mut found = namesakes(site, object).await?;
-    match object.kind {
-        Kind::DnsRecord => found.extend(dns::answering_together(site, object).await?),
-        Kind::PortForward if object.has("enabled", true) => found.extend(firewall::on_same_port(site, object).await?),
-        _ => {}
-    }
+    found.extend(with_rules!(object.kind, R => R::rivals(site, object).await)?);
     Ok(found)
 }

@@ -1,36 +1,54 @@
-//! What particular kinds need beyond their tables: defaults that depend on the site, clashes, and warnings.
+//! What particular kinds need beyond their tables: defaults, checks, and what the controller does along with a write.
+//!
+//! Each such kind implements [`Rules`] in a module of its own. The functions here call them for the planner and the site.
 
 mod cameras;
+mod clients;
+mod devices;
 mod dns;
 mod doors;
+mod edit;
 mod firewall;
-mod generation;
-mod hardware;
+mod forwards;
+mod generated;
+mod groups;
 mod identity;
+mod kinds;
+mod legacy_rules;
 mod loss;
+mod membership;
 mod networks;
 mod ordering;
 mod placing;
+mod policies;
 mod preference;
+mod profiles;
+mod provisioning;
 mod routing;
 mod schedules;
+mod services;
 mod shadowing;
+mod usage;
 mod wlans;
 mod zones;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use futures::future::BoxFuture;
-use model::{Action, Change, Fields, Kind, Object};
-use serde_json::Value;
+use model::{Action, Change, Fields, Kind, Object, Op, Ty};
 
 pub(crate) use cameras::require_connected;
+pub(crate) use clients::{network_holding, reserved_address};
+pub(crate) use devices::{check_element, is_uplink, port};
 pub(crate) use dns::check_unsucceeded;
 pub use dns::{are_rivals, is_address, is_among};
 pub(crate) use doors::require_hub;
-pub use firewall::adapt;
-pub(crate) use hardware::{check_element, drop_spelt_out, is_uplink, network_holding, port, reserved_address};
+pub(crate) use edit::is_empty;
+use edit::{Draft, Edit};
 pub use identity::{identify, namesakes, rivals};
+pub(crate) use kinds::History;
+use kinds::{Reference, Rules, with_rules};
+pub use legacy_rules::adapt;
 pub(crate) use loss::advise_on_loss;
 pub use loss::{drop_scrubbed, listed, losses};
 pub use networks::is_local;
@@ -39,46 +57,33 @@ pub(crate) use ordering::{complete_order, spare_later_order};
 pub(crate) use preference::{accompany, spare_later_settings};
 pub use preference::{is_controllers_choice, is_switch};
 pub(crate) use shadowing::warn_if_shadowed;
-pub(crate) use zones::{Role, zone_of, zone_with_role};
-pub use zones::{check_unmoved, follows_by_itself, show_zone_effects};
+pub(crate) use usage::dangling;
+pub use zones::check_unmoved;
+pub(crate) use zones::{Role, destination, zone_of, zone_with_role};
 
-use crate::{Planner, Result, Site, error::refuse};
+use crate::{Planner, Result, Site, error::refuse, referrers::referring_kinds, storage};
 
-/// How a list came to be as it is shown.
-#[derive(Clone, Copy)]
-pub(crate) struct History<'a> {
-    /// The controller's list.
-    pub read: &'a [Arc<Object>],
-    /// The changes since, to this kind and to those that it follows.
-    pub changes: &'a [Arc<Change>],
-}
-
-pub(crate) fn follows(kind: Kind) -> &'static [Kind] {
-    match kind {
-        Kind::FirewallPolicy => &[Kind::FirewallPolicy, Kind::FirewallPolicyOrder],
-        _ => &[],
+/// The lists that planning a write of these values will read. Hardware and clients are read one at a time instead.
+pub(crate) fn reads(kind: Kind, op: Op, values: &Fields) -> BTreeSet<Kind> {
+    let mut kinds = BTreeSet::from_iter((!storage::is_read_singly(kind)).then_some(kind));
+    kinds.extend(with_rules!(kind, R => R::reads(values)));
+    for (path, value) in values {
+        let Some(field) = kind.field(path) else { continue };
+        kinds.extend(field.ty.references(value).into_iter().map(|(kind, _)| kind));
+        field.ty.visit(&mut value.clone(), &mut |ty, _| {
+            if let Ty::MacOf(kind) = ty {
+                kinds.insert(*kind);
+            }
+        });
     }
+    match op {
+        Op::Create => kinds.extend(with_rules!(kind, R => R::READS_TO_CREATE)),
+        Op::Delete => kinds.extend(referring_kinds(kind)),
+        Op::Update | Op::Action => {}
+    }
+    kinds
 }
 
-pub(crate) fn settle<'a>(
-    _site: &'a Site,
-    _kind: Kind,
-    history: History<'a>,
-    objects: Vec<Arc<Object>>,
-) -> BoxFuture<'a, Result<Vec<Arc<Object>>>> {
-    Box::pin(async move { Ok(placing::place(history, objects)) })
-}
-
-/// The object as the controller would store it after a create or update.
-pub(crate) fn outcome(change: &Change, before: Option<&Object>) -> Object {
-    let object = match before {
-        Some(before) => before.with(&change.after),
-        None => Object::planned(change.kind, &change.id, &change.after),
-    };
-    if change.carried.after.is_empty() { object } else { object.with_carried(&change.carried.after, &change.after) }
-}
-
-/// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
 pub(crate) async fn complete(
     planner: &Planner<'_>,
     subject: &Object,
@@ -87,57 +92,28 @@ pub(crate) async fn complete(
 ) -> Result<()> {
     let mut draft = Draft { subject, held, values };
     preference::complete(&mut draft)?;
-    match subject.kind {
-        Kind::Network => networks::complete(&mut draft),
-        Kind::Wlan => wlans::complete(planner.site, &mut draft).await,
-        Kind::Client => hardware::complete_client(planner.site, &mut draft).await,
-        Kind::FirewallRule => firewall::complete_rule(planner.site, &mut draft).await,
-        Kind::FirewallPolicy => firewall::complete_policy(planner.site, &mut draft).await,
-        Kind::FirewallZone => zones::complete(&draft),
-        Kind::Camera => cameras::complete(&mut draft),
-        Kind::Visitor => doors::complete_visitor(&draft),
-        Kind::PortForward => firewall::complete_forward(planner.site, &mut draft).await,
-        Kind::TrafficRule | Kind::TrafficRoute => {
-            routing::complete_traffic(&mut draft);
-            Ok(())
-        }
-        Kind::PortProfile => hardware::complete_port(&mut draft, ""),
-        Kind::Device => hardware::complete_device(&mut draft),
-        _ => Ok(()),
-    }
+    with_rules!(subject.kind, R => R::complete(planner.site, &mut draft).await)
 }
 
-/// Holds a caller's values to what controllers accept. Undo and replay skip this: a controller has held their values.
 pub(crate) async fn check(site: &Site, before: Option<&Object>, after: &Object) -> Result<()> {
     let edit = Edit { before, after };
     if before.is_none() {
         check_fit(site, &edit).await?;
     }
     schedules::check(&edit)?;
-    match after.kind {
-        Kind::Wlan => wlans::check(&edit),
-        Kind::Device => hardware::check_device(&edit),
-        Kind::Client => hardware::check_client(site, &edit).await,
-        Kind::FirewallGroup => firewall::check_group(site, &edit).await,
-        Kind::FirewallRule => firewall::check_rule(site, &edit).await,
-        Kind::PortForward => firewall::check_forward(&edit),
-        Kind::Route => routing::check_destination(&edit),
-        Kind::DnsRecord => dns::check(site, &edit).await,
-        _ => Ok(()),
-    }
+    with_rules!(after.kind, R => R::check(site, &edit).await)
 }
 
-/// Checks that an object's values go together. Any update may give a mixture that no controller has held, but an
-/// object that is put back whole does not.
 async fn check_fit(site: &Site, edit: &Edit<'_>) -> Result<()> {
-    match edit.after.kind {
-        Kind::Network => networks::check_fit(edit),
-        Kind::Wlan => wlans::check_fit(edit),
-        Kind::FirewallPolicy => firewall::check_policy(site, edit).await,
-        Kind::Route => routing::check_route(edit),
-        Kind::TrafficRule | Kind::TrafficRoute => routing::check_traffic(edit),
-        _ => Ok(()),
-    }
+    with_rules!(edit.after.kind, R => R::check_fit(site, edit).await)
+}
+
+pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
+    with_rules!(object.kind, R => R::check_action(planner, action, object))
+}
+
+pub(crate) async fn drop_spelt_out(site: &Site, object: &Object, values: &mut Fields) -> Result<()> {
+    with_rules!(object.kind, R => R::drop_spelt_out(site, object, values).await)
 }
 
 /// Checks a create, update or delete against the site, warns, and plans whatever must come first.
@@ -147,133 +123,70 @@ pub(crate) fn prepare<'a>(
     after: Option<&'a Object>,
 ) -> BoxFuture<'a, Result<()>> {
     Box::pin(async move {
-        if let Some(generated) = before.filter(|object| object.is_generated()) {
-            refuse!(
-                "{} is one that the controller generates. Add a policy of your own, which runs first.",
-                generated.subject()
-            );
+        if let Some(before) = before {
+            with_rules!(before.kind, R => R::check_changeable(before))?;
         }
-        let Some(after) = after else {
-            return match before {
-                Some(network) if network.kind == Kind::Network => networks::prepare_delete(planner, network).await,
-                Some(policy) if policy.kind == Kind::FirewallPolicy => firewall::keep_place(planner, policy).await,
-                _ => Ok(()),
-            };
-        };
-        let edit = Edit { before, after };
-        if before.is_none_or(|before| before.identity() != after.identity())
-            && namesakes(planner.site, after).await?.iter().any(|other| !planner.beside.contains(&other.id))
-        {
-            refuse!("{} already exists. Choose another name.", after.subject());
-        }
-        if before.is_some() {
-            check_fit(planner.site, &edit).await?;
-        }
-        match after.kind {
-            Kind::Network => networks::prepare(planner, &edit).await,
-            Kind::Wlan => wlans::prepare(planner, &edit).await,
-            Kind::Device => hardware::prepare_device(planner, &edit),
-            Kind::Client => hardware::prepare_client(planner, &edit).await,
-            Kind::FirewallRule => firewall::prepare_rule(planner, &edit).await,
-            Kind::FirewallPolicy => firewall::prepare_policy(planner, &edit).await,
-            Kind::PortForward => firewall::prepare_forward(planner, &edit).await,
-            Kind::FirewallZone => zones::prepare(planner, &edit).await,
-            Kind::DnsRecord => dns::prepare(planner, &edit).await,
-            Kind::Camera => cameras::prepare(planner, &edit),
-            Kind::DoorLockRule => doors::prepare_lock_rule(planner, &edit),
-            Kind::Visitor => doors::prepare_visitor(planner, &edit),
-            Kind::AccessUser => {
-                doors::advise_on_user(planner, &edit);
-                Ok(())
+        match (before, after) {
+            (_, Some(after)) => prepare_edit(planner, &Edit { before, after }).await,
+            (Some(object), None) => {
+                usage::check_unused(planner.site, object).await?;
+                with_rules!(object.kind, R => R::prepare_delete(planner, object).await)
             }
-            Kind::Setting if edit.touches(&["upnp_enabled"]) && after.has("upnp_enabled", true) => {
-                planner.warn("UPnP lets any local device open ports to the internet.");
-                Ok(())
-            }
-            _ => Ok(()),
+            (None, None) => Ok(()),
         }
     })
 }
 
-pub(crate) fn check_action(planner: &mut Planner<'_>, action: Action, object: &Object) -> Result<()> {
-    match object.kind {
-        Kind::Camera => cameras::check_action(planner.site, action, object),
-        Kind::Door => doors::check_action(planner, action, object),
-        _ => hardware::check_action(planner, action, object),
+async fn prepare_edit(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+    let Edit { before, after } = *edit;
+    if before.is_none_or(|before| before.identity() != after.identity())
+        && namesakes(planner.site, after).await?.iter().any(|other| !planner.beside.contains(&other.id))
+    {
+        refuse!("{} already exists. Choose another name.", after.subject());
     }
+    if before.is_some() {
+        check_fit(planner.site, edit).await?;
+    }
+    with_rules!(after.kind, R => R::prepare(planner, edit).await)
 }
 
-/// A caller's values on their way to becoming a change.
-struct Draft<'a> {
-    /// The object, which is blank if it is new.
-    subject: &'a Object,
-    held: Option<&'a Object>,
-    values: &'a mut Fields,
+/// Whether the controller keeps this field up by itself, so that it is never written.
+pub fn follows_by_itself(object: &Object, path: &str) -> bool {
+    with_rules!(object.kind, R => R::follows_by_itself(object, path))
 }
 
-impl Draft<'_> {
-    /// A value that the caller gave, unless it clears the field.
-    fn given(&self, path: &str) -> Option<&Value> {
-        self.values.get(path).filter(|value| !is_empty(value))
-    }
+pub(crate) async fn side_effects(site: &Site, change: &Change) -> Result<Vec<Kind>> {
+    with_rules!(change.kind, R => R::side_effects(site, change).await)
+}
 
-    fn gives(&self, path: &str, value: impl Into<Value>) -> bool {
-        self.values.get(path) == Some(&value.into())
-    }
-
-    /// The value that the field will have.
-    fn get(&self, path: &str) -> Value {
-        self.values.get(path).cloned().or_else(|| self.held.map(|held| held.get(path))).unwrap_or_default()
-    }
-
-    fn set(&mut self, path: &str, value: impl Into<Value>) {
-        self.values.insert(path.into(), value.into());
-    }
-
-    /// Sets a field unless the caller has.
-    fn imply(&mut self, path: &str, value: impl Into<Value>) {
-        self.values.entry(path).or_insert_with(|| value.into());
-    }
-
-    /// Sets a field that would otherwise be empty.
-    fn fill(&mut self, path: &str, value: impl Into<Value>) {
-        if is_empty(&self.get(path)) {
-            self.set(path, value);
+/// The object as the controller would store it after a create or update.
+pub(crate) fn outcome(change: &Change, before: Option<&Object>) -> Object {
+    let (kind, mut raw) = (change.kind, storage::as_sent(change, before));
+    let filled: Fields = serde_json::from_str(with_rules!(kind, R => R::FILLED)).unwrap_or_default();
+    for (member, value) in filled {
+        if raw[&member].is_null() {
+            model::put(&mut raw, &member, Some(value));
         }
     }
 
-    /// Keeps a flag in step with whether the fields that it enables are set.
-    fn imply_switch(&mut self, flag: &str, paths: &[impl AsRef<str>]) {
-        if paths.iter().any(|path| self.values.contains_key(path.as_ref())) {
-            self.imply(flag, paths.iter().any(|path| !is_empty(&self.get(path.as_ref()))));
-        }
-    }
+    preference::store(kind, before.is_none(), &mut raw);
+    with_rules!(kind, R => R::store(before, &mut raw));
+    Object::new(kind, raw)
 }
 
-pub(crate) fn is_empty(value: &Value) -> bool {
-    value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty)
+pub(crate) fn follows(kind: Kind) -> &'static [Kind] {
+    with_rules!(kind, R => R::FOLLOWS)
 }
 
-/// An object before and after a create or update.
-struct Edit<'a> {
-    before: Option<&'a Object>,
-    after: &'a Object,
+pub(crate) fn settle<'a>(
+    site: &'a Site,
+    kind: Kind,
+    history: History<'a>,
+    objects: Vec<Arc<Object>>,
+) -> BoxFuture<'a, Result<Vec<Arc<Object>>>> {
+    Box::pin(async move { with_rules!(kind, R => R::settle(site, history, objects).await) })
 }
 
-impl Edit<'_> {
-    /// Checks look only at what changes, so that an old oddity does not block a rename.
-    fn touches(&self, paths: &[&str]) -> bool {
-        self.before.is_none_or(|before| paths.iter().any(|path| !before.has(path, self.after.get(path))))
-    }
-
-    fn is_set(&self, path: &str) -> bool {
-        !is_empty(&self.after.get(path))
-    }
-
-    /// Whether anything changes but the name.
-    fn has_effect(&self) -> bool {
-        let Some(before) = self.before else { return true };
-        let paths = before.fields().into_iter().chain(self.after.fields()).map(|(path, _)| path);
-        paths.filter(|path| path != before.kind.spec().key).any(|path| self.touches(&[&path]))
-    }
+pub(crate) async fn shown(site: &Site, object: Arc<Object>) -> Result<Arc<Object>> {
+    with_rules!(object.kind, R => R::shown(site, object).await)
 }

@@ -2,9 +2,18 @@
 
 use model::{Fields, Kind, Object, arrange, is_placeholder};
 
+use super::Rules;
 use crate::Plan;
 
 const POLICIES: &str = "policy_ids";
+
+pub(super) struct PolicyOrders;
+
+impl Rules for PolicyOrders {
+    fn reads(values: &Fields) -> Vec<Kind> {
+        [vec![Kind::FirewallPolicy], super::policies::Policies::reads(values)].concat()
+    }
+}
 
 /// Makes an order's values name every policy of its zones, so that a preview and a record show all that moves.
 pub(crate) fn complete_order(plan: &Plan, order: &Object, values: &mut Fields) {

@@ -6,11 +6,11 @@ use model::{Change, Kind, Object, Op, arrange, put};
 use serde_json::Value;
 
 use super::History;
-use crate::storage::{FIRST_GENERATED_INDEX, LATE, sort_policies};
+use crate::storage::{FIRST_GENERATED_INDEX, LATE};
 
 const FIRST_EARLY_INDEX: i64 = 10_000;
 const FIRST_LATE_INDEX: i64 = 40_000;
-const ZONES: [&str; 2] = ["source.zone_id", "destination.zone_id"];
+pub(super) const ZONES: [&str; 2] = ["source.zone_id", "destination.zone_id"];
 
 type Pair = [String; 2];
 
@@ -85,7 +85,7 @@ impl Places {
     }
 }
 
-/// The policies with the indexes that these changes leave them, in the order in which they run.
+/// The policies with the indexes that these changes leave them.
 pub(super) fn place(history: History, mut policies: Vec<Arc<Object>>) -> Vec<Arc<Object>> {
     let mut places = Places::default();
     for policy in history.read.iter().filter(|policy| !policy.is_generated()) {
@@ -110,6 +110,5 @@ pub(super) fn place(history: History, mut policies: Vec<Arc<Object>>) -> Vec<Arc
             *policy = Arc::new(Object::new(policy.kind, raw));
         }
     }
-    sort_policies(&mut policies);
     policies
 }

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use model::{Change, Field, Fields, Object};
+use model::{Change, Field, Fields, Kind, Object, put};
+use serde_json::Value;
 
 use super::Draft;
 use crate::{Planner, Result, error::refuse};
@@ -57,6 +58,25 @@ pub(crate) fn accompany(object: &Object, is_new: bool, values: &mut Fields) {
             values.insert(switch.into(), MANUAL.into());
         }
     }
+}
+
+/// Shows what the controller stores under `auto`. A new object that does not say is under it.
+pub(super) fn store(kind: Kind, is_new: bool, raw: &mut Value) {
+    const MAIN_SWITCH: &str = "setting_preference";
+    if is_new && raw[MAIN_SWITCH].is_null() && kind.fields().iter().any(|field| field.auto == Some(MAIN_SWITCH)) {
+        put(raw, MAIN_SWITCH, Some("auto".into()));
+    }
+
+    let key = raw[kind.spec().key].as_str().unwrap_or_default().to_owned();
+    for field in kind.fields_of(&key) {
+        if field.auto.is_some_and(|switch| raw[switch] == "auto") && !field.is_stock(&field.read(raw)) {
+            put(raw, field.source, Some(field.stock()).filter(|stock| !stock.is_null()).or_else(|| field.clearing()));
+        }
+    }
+}
+
+pub(super) fn put_stock(kind: Kind, raw: &mut Value, path: &str) {
+    put(raw, path, kind.field(path).map(Field::stock));
 }
 
 /// Keeps `manual` where a logged return to `auto` would also erase a value that it never saw.

@@ -1,25 +1,67 @@
 //! Routes and traffic rules: values that must agree with a type.
 
-use super::{Draft, Edit};
-use crate::{Result, error::refuse};
+use model::{Fields, Kind};
 
-pub(super) fn check_route(edit: &Edit) -> Result<()> {
-    let (needed, what) = match edit.after.text("static-route_type").as_str() {
-        "nexthop-route" => ("static-route_nexthop", "next hop"),
-        "interface-route" => ("static-route_interface", "interface"),
-        _ => return Ok(()),
-    };
-    if edit.touches(&["static-route_type", needed]) && !edit.is_set(needed) {
-        refuse!("a route of this type needs its {what}. Give it.");
+use super::{Draft, Edit, Rules};
+use crate::{Result, Site, error::refuse};
+
+pub(super) struct Routes;
+
+impl Rules for Routes {
+    async fn check(_: &Site, edit: &Edit<'_>) -> Result<()> {
+        if edit.touches(&["static-route_network"]) && edit.after.text("static-route_network").ends_with("/0") {
+            refuse!("a static route's prefix starts at /1. To send all traffic another way, make a traffic route.");
+        }
+        Ok(())
     }
-    Ok(())
+
+    async fn check_fit(_: &Site, edit: &Edit<'_>) -> Result<()> {
+        let (needed, what) = match edit.after.text("static-route_type").as_str() {
+            "nexthop-route" => ("static-route_nexthop", "next hop"),
+            "interface-route" => ("static-route_interface", "interface"),
+            _ => return Ok(()),
+        };
+        if edit.touches(&["static-route_type", needed]) && !edit.is_set(needed) {
+            refuse!("a route of this type needs its {what}. Give it.");
+        }
+        Ok(())
+    }
 }
 
-pub(super) fn check_destination(edit: &Edit) -> Result<()> {
-    if edit.touches(&["static-route_network"]) && edit.after.text("static-route_network").ends_with("/0") {
-        refuse!("a static route's prefix starts at /1. To send all traffic another way, make a traffic route.");
+pub(super) struct TrafficRoutes;
+
+impl Rules for TrafficRoutes {
+    const FILLED: &str = r#"{"kill_switch_enabled": false, "next_hop": ""}"#;
+
+    async fn complete(_: &Site, draft: &mut Draft<'_>) -> Result<()> {
+        complete_traffic(draft);
+        Ok(())
     }
-    Ok(())
+
+    async fn check_fit(_: &Site, edit: &Edit<'_>) -> Result<()> {
+        check_traffic(edit)
+    }
+}
+
+pub(super) struct TrafficRules;
+
+impl Rules for TrafficRules {
+    const FILLED: &str =
+        r#"{"bandwidth_limit": {"enabled": false, "download_limit_kbps": 1024, "upload_limit_kbps": 1024}}"#;
+
+    // Zones tell the generation.
+    fn reads(_: &Fields) -> Vec<Kind> {
+        vec![Kind::FirewallZone]
+    }
+
+    async fn complete(_: &Site, draft: &mut Draft<'_>) -> Result<()> {
+        complete_traffic(draft);
+        Ok(())
+    }
+
+    async fn check_fit(_: &Site, edit: &Edit<'_>) -> Result<()> {
+        check_traffic(edit)
+    }
 }
 
 /// Each `matching_target`, and the selectors that the controller heeds under it.
@@ -33,7 +75,7 @@ const TARGETS: &[(&str, &[&str])] = &[
 ];
 
 /// Each address says which IP version it is of.
-pub(super) fn complete_traffic(draft: &mut Draft) {
+fn complete_traffic(draft: &mut Draft) {
     for (path, member) in [("ip_addresses", "ip_or_subnet"), ("ip_ranges", "ip_start")] {
         for entry in draft.values.get_mut(path).and_then(|list| list.as_array_mut()).into_iter().flatten() {
             let is_v6 = entry[member].as_str().is_some_and(|address| address.contains(':'));
@@ -42,7 +84,7 @@ pub(super) fn complete_traffic(draft: &mut Draft) {
     }
 }
 
-pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
+fn check_traffic(edit: &Edit) -> Result<()> {
     let rule = edit.after;
     for (target, selectors) in TARGETS {
         let is_set = selectors.iter().any(|path| edit.is_set(path));
@@ -61,6 +103,9 @@ pub(super) fn check_traffic(edit: &Edit) -> Result<()> {
     }
     if !edit.touches(&["target_devices"]) {
         return Ok(());
+    }
+    if !edit.is_set("target_devices") {
+        refuse!("`target_devices` is empty, so nothing would match. Give at least one entry.");
     }
     for device in rule.get("target_devices").as_array().into_iter().flatten() {
         let names_one = ["client_mac", "network_id"].iter().any(|member| !super::is_empty(&device[member]));

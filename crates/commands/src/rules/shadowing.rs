@@ -5,7 +5,7 @@ use std::{net::IpAddr, ops::RangeInclusive};
 use model::{Field, Kind, Object, Ty, address_range, port_ranges};
 use serde_json::Value;
 
-use super::{firewall::missing_selectors, is_empty, subnet};
+use super::{is_empty, policies::missing_selectors, subnet};
 use crate::{Planner, Result, Site};
 
 /// Looks both ways: at the first that hides this rule, and at each that this rule would overrule.

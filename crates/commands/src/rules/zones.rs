@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use model::{Fields, Kind, Object, Op, is_placeholder};
+use model::{Change, Fields, Kind, Object, is_placeholder};
 
-use super::{Draft, Edit};
+use super::{Draft, Edit, History, Reference, Rules, membership};
 use crate::{Error, Firewall, Planner, Result, Site, error::refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,71 @@ impl Role {
     }
 }
 
+pub(super) struct Zones;
+
+impl Rules for Zones {
+    const FOLLOWS: &[Kind] = &[Kind::FirewallZone, Kind::Network];
+
+    fn reads(_: &Fields) -> Vec<Kind> {
+        vec![Kind::Network]
+    }
+
+    async fn complete(_: &Site, draft: &mut Draft<'_>) -> Result<()> {
+        if let Some(internal) = draft.held.filter(|zone| Role::of(zone) == Role::Internal) {
+            let wanted = draft.get("network_ids");
+            if internal
+                .texts("network_ids")
+                .into_iter()
+                .any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into())))
+            {
+                refuse!("a network leaves {} only by joining another zone. Add it there instead.", internal.subject());
+            }
+        }
+        Ok(())
+    }
+
+    async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
+        if !edit.touches(&["network_ids"]) {
+            return Ok(());
+        }
+        for id in edit.after.texts("network_ids") {
+            if let Some(old) = holder(planner.site, &id).await?.filter(|old| old.id != edit.after.id) {
+                remove(planner, &old, &id).await?;
+            }
+        }
+        if Role::of(edit.after) == Role::Hotspot {
+            align_purposes(planner, edit).await?;
+        }
+        if edit.before.is_some() || edit.is_set("network_ids") {
+            planner.warn("A network that changes zone comes under that zone's policies, which may cut it off.");
+        }
+        Ok(())
+    }
+
+    /// Internal takes in whatever leaves another zone, so its own list is never written.
+    fn follows_by_itself(zone: &Object, path: &str) -> bool {
+        path == "network_ids" && Role::of(zone) == Role::Internal
+    }
+
+    async fn reference(_: &Site, _: &Object, _: &str, _: &Object) -> Result<Reference> {
+        Ok(Reference::Yields)
+    }
+
+    async fn settle(_: &Site, history: History<'_>, zones: Vec<Arc<Object>>) -> Result<Vec<Arc<Object>>> {
+        Ok(membership::settle(history, zones))
+    }
+}
+
+/// The built-in zone that an update of a network's purpose takes it to.
+pub(crate) fn destination(update: &Change) -> Option<Role> {
+    let was_guest = update.before.get("purpose").is_some_and(|purpose| purpose == "guest");
+    match update.after.get("purpose")?.as_str()? {
+        "guest" => Some(Role::Hotspot),
+        "corporate" if was_guest => Some(Role::Internal),
+        _ => None,
+    }
+}
+
 pub(crate) async fn zone_with_role(site: &Site, role: Role) -> Result<Arc<Object>> {
     match site.all(Kind::FirewallZone).await?.iter().find(|zone| Role::of(zone) == role) {
         Some(zone) => Ok(zone.clone()),
@@ -49,47 +114,12 @@ async fn holder(site: &Site, network_id: &str) -> Result<Option<Arc<Object>>> {
     Ok(site.all(Kind::FirewallZone).await?.iter().find(holds).cloned())
 }
 
-/// The zone that a network is in, or will be in once it is created.
+/// The zone that a network is in.
 pub(crate) async fn zone_of(site: &Site, network: &Object) -> Result<Arc<Object>> {
     match holder(site, &network.id).await? {
         Some(zone) => Ok(zone),
-        None if is_placeholder(&network.id) => zone_with_role(site, Role::for_new(network)).await,
         None => zone_with_role(site, Role::Internal).await,
     }
-}
-
-/// Internal takes in whatever leaves another zone, so its own list is never written.
-pub fn follows_by_itself(object: &Object, path: &str) -> bool {
-    path == "network_ids" && Role::of(object) == Role::Internal
-}
-
-/// Shows what the controller does by itself to its zones when a network is created or deleted.
-pub async fn show_zone_effects(site: &Site, op: Op, network: &Object) -> Result<()> {
-    if network.kind != Kind::Network || site.firewall().await? == Firewall::Legacy {
-        return Ok(());
-    }
-    show_membership(site, &*zone_of(site, network).await?, network, op != Op::Delete);
-    Ok(())
-}
-
-fn show_membership(site: &Site, zone: &Object, network: &Object, is_member: bool) {
-    let others = zone.texts("network_ids").into_iter().filter(|id| *id != network.id);
-    let members = others.chain(is_member.then(|| network.id.clone())).collect();
-    site.assume(Arc::new(zone.with(&Fields::from_iter([("network_ids".into(), members)]))));
-}
-
-pub(super) fn complete(draft: &Draft) -> Result<()> {
-    if let Some(internal) = draft.held.filter(|zone| Role::of(zone) == Role::Internal) {
-        let wanted = draft.get("network_ids");
-        if internal
-            .texts("network_ids")
-            .into_iter()
-            .any(|id| !wanted.as_array().is_some_and(|ids| ids.contains(&id.into())))
-        {
-            refuse!("a network leaves {} only by joining another zone. Add it there instead.", internal.subject());
-        }
-    }
-    Ok(())
 }
 
 /// For undo: refuses to take a network back from a zone that it has been put in since.
@@ -114,30 +144,13 @@ pub async fn check_unmoved(site: &Site, kind: Kind, object: Option<&Object>, val
     Ok(())
 }
 
-pub(super) async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
-    if !edit.touches(&["network_ids"]) {
-        return Ok(());
-    }
-    for id in edit.after.texts("network_ids") {
-        if let Some(old) = holder(planner.site, &id).await?.filter(|old| old.id != edit.after.id) {
-            remove(planner, &old, &id).await?;
-        }
-    }
-    if Role::of(edit.after) == Role::Hotspot {
-        align_purposes(planner, edit).await?;
-    }
-    if edit.before.is_some() || edit.is_set("network_ids") {
-        planner.warn("A network that changes zone comes under that zone's policies, which may cut it off.");
-    }
-    Ok(())
-}
-
 /// The controller makes a network that joins Hotspot a guest network, and one that leaves it a corporate one.
 async fn align_purposes(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
     let (old, new) = (edit.before.map_or_default(|zone| zone.texts("network_ids")), edit.after.texts("network_ids"));
     for (from, to, purpose) in [(&old, &new, "corporate"), (&new, &old, "guest")] {
         for id in from.iter().filter(|id| !to.contains(id)) {
-            if let Some(network) = planner.site.by_id(Kind::Network, id).await? {
+            let is_routed = |network: &Arc<Object>| matches!(network.text("purpose").as_str(), "corporate" | "guest");
+            if let Some(network) = planner.site.by_id(Kind::Network, id).await?.filter(is_routed) {
                 planner.update_exactly(&network, Fields::from_iter([("purpose".into(), purpose.into())])).await?;
             }
         }
@@ -160,9 +173,6 @@ pub(super) async fn prepare_purpose(planner: &mut Planner<'_>, edit: &Edit<'_>) 
     ));
     if is_guest {
         leave_zone(planner, edit.after).await?;
-    }
-    for (role, is_member) in [(Role::Hotspot, is_guest), (Role::Internal, !is_guest)] {
-        show_membership(planner.site, &*zone_with_role(planner.site, role).await?, edit.after, is_member);
     }
     Ok(())
 }

@@ -11,6 +11,12 @@ use crate::{Error, Result, error::refuse, storage};
 /// An error names all the objects of a kind if there are no more than this.
 const FEW: usize = 12;
 
+/// Network 11 gave objects new ids, and old references may still hold the old one.
+const FORMER_ID: Index = Index {
+    name: "former id",
+    term: |object| object.may_mention("legacy_id").then(|| object.raw()["legacy_id"].as_str().map(str::to_owned))?,
+};
+
 impl Site {
     /// The object with this MAC, without reading the whole list where the controller allows that.
     pub async fn by_mac(&self, kind: Kind, mac: Mac) -> Result<Option<Arc<Object>>> {
@@ -37,10 +43,7 @@ impl Site {
         if let Some(object) = self.lookup(kind, Index::ID, id).await?.pop() {
             return Ok(Some(object));
         }
-
-        // Network 11 gave objects new ids, and old references may still hold the old one.
-        let former = |object: &&Arc<Object>| object.may_mention(id) && object.raw()["legacy_id"] == id;
-        Ok(self.all(kind).await?.iter().find(former).cloned())
+        Ok(self.lookup(kind, FORMER_ID, id).await?.pop())
     }
 
     /// The object that an identity describes. Ids in the identity must be this site's.
@@ -84,7 +87,7 @@ impl Site {
         let missing = |hint: String| Error::Missing { kind, name: name.chars().take(128).collect(), hint };
         self.check_generation(kind).await?;
         let mut mac = name.parse::<Mac>().ok().filter(|_| kind.is_keyed_by_mac());
-        if mac.is_none() && self.with_shelf(kind, |shelf| shelf.read.is_none() && !shelf.is_changed()) {
+        if mac.is_none() && !self.is_listed(kind) && !self.has_changes(kind) {
             mac = storage::mac_named(self, kind, name).await?;
         }
         if let Some(mac) = mac {

@@ -11,9 +11,10 @@ use std::{
 use controller::{Api, Reader, Reply, Request};
 use futures::future::join_all;
 use model::{Change, Kind, Object, Op, Storage, lock};
-use serde_json::json;
+use serde_json::{Value, json};
 pub(crate) use shelf::Index;
 use shelf::{Entry, Shelf};
+use tokio::sync::OnceCell;
 
 use crate::{Error, Result, rules, storage};
 
@@ -67,6 +68,7 @@ pub struct Site {
     pub slug: String,
     view: Mutex<View>,
     turns: Mutex<HashMap<Kind, Turn>>,
+    device_names: OnceCell<Option<Reply>>,
 }
 
 impl Clone for Site {
@@ -77,7 +79,13 @@ impl Clone for Site {
 
 impl Site {
     pub fn new(reader: Reader, slug: impl Into<String>) -> Self {
-        Self { reader, slug: slug.into(), view: Mutex::default(), turns: Mutex::default() }
+        Self {
+            reader,
+            slug: slug.into(),
+            view: Mutex::default(),
+            turns: Mutex::default(),
+            device_names: OnceCell::new(),
+        }
     }
 
     /// The same site with nothing read and nothing planned.
@@ -161,8 +169,7 @@ impl Site {
 
     /// Whether the list has to be worked out, since its shelf does not hold all that the controller would.
     fn is_derived(&self, kind: Kind) -> bool {
-        kind.spec().storage == Storage::PolicyOrder
-            || (!rules::follows(kind).is_empty() && self.with_shelf(kind, |shelf| shelf.is_changed()))
+        kind.spec().storage == Storage::PolicyOrder || (!rules::follows(kind).is_empty() && self.has_changes(kind))
     }
 
     /// The objects that an index files under this term.
@@ -186,10 +193,33 @@ impl Site {
         Ok(self.with_shelf(kind, |shelf| shelf.lookup(index, first, test)))
     }
 
-    /// How many objects of a kind the controller holds, whatever is shown on top.
-    pub(crate) async fn count_held(&self, kind: Kind) -> Result<usize> {
+    /// The objects of a kind that the controller holds, whatever is shown on top.
+    pub(crate) async fn held(&self, kind: Kind) -> Result<Objects> {
         self.load(kind).await?;
-        Ok(self.rows(kind))
+        Ok(self.with_shelf(kind, |shelf| shelf.read.clone().unwrap_or_default()))
+    }
+
+    /// The site's id, if one of the lists that have been read carries it.
+    pub(crate) fn id_as_read(&self) -> Option<String> {
+        let view = lock(&self.view);
+        let mut firsts = view.shelves.values().filter_map(|shelf| shelf.read.as_ref()?.first());
+        firsts.find_map(|object| object.raw()["site_id"].as_str().map(str::to_owned))
+    }
+
+    /// Whether anything is shown on top of what the controller holds of this kind.
+    pub(crate) fn has_changes(&self, kind: Kind) -> bool {
+        self.with_shelf(kind, |shelf| shelf.is_changed())
+    }
+
+    /// Whether the list has been read, or is on its way.
+    fn is_listed(&self, kind: Kind) -> bool {
+        let is_on_its_way = lock(&self.turns).get(&kind).is_some_and(|turn| turn.try_lock().is_err());
+        is_on_its_way || self.with_shelf(kind, |shelf| shelf.read.is_some())
+    }
+
+    /// The slim list of devices, which tells a name's MAC. None where the controller lacks it.
+    pub(crate) async fn device_names(&self) -> Result<Option<&Reply>> {
+        Ok(self.device_names.get_or_try_init(|| storage::device_names(self)).await?.as_ref())
     }
 
     /// Shows pending changes, in order, on top of whatever is read from now on. Call it before anything is planned.
@@ -208,6 +238,14 @@ impl Site {
     /// What the overlay does to this object. One that it creates and then updates counts as created.
     pub fn pending(&self, id: &str) -> Option<Op> {
         lock(&self.view).pending.get(id).copied()
+    }
+
+    /// An object as an answer shows it, with a `pending` member if the overlay creates or updates it.
+    pub(crate) fn marked(&self, mut shown: Value, id: &str) -> Value {
+        if let (Some(op), Some(members)) = (self.pending(id), shown.as_object_mut()) {
+            members.insert("pending".into(), json!(op));
+        }
+        shown
     }
 
     /// Shows a change as if it had been made. `before` is the object that it changes. Returns the object afterwards.

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use model::{Change, Kind, Lifecycle, Object, Op};
+use model::{Change, Kind, Lifecycle, Object, Op, is_placeholder};
 
 use super::Objects;
 use crate::rules;
@@ -91,8 +91,8 @@ impl Shelf {
 
         // A list that is cut short may lack an object that a change was planned for.
         for single in singles.into_iter().flatten() {
-            if self.touches(&single) {
-                self.admit(single);
+            if self.touches(&single) && self.slot_of(Index::ID, &single.id).is_none() {
+                self.write(self.slots.len(), Some(single));
             }
         }
         self.outdate();
@@ -100,7 +100,7 @@ impl Shelf {
 
     /// Takes in an object that was read by itself, unless it is here already.
     pub fn admit(&mut self, object: Arc<Object>) {
-        if self.slot_of(Index::ID, &object.id).is_some() {
+        if is_placeholder(&object.id) || self.get(&object.id).is_some() {
             return;
         }
         if self.touches(&object) {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{
     Result, Site,
-    rules::{Role, default_network},
+    rules::{Role, default_network, destination},
 };
 
 /// While the second field is set, the controller wants the first spelt out, even where it has its default.
@@ -16,6 +16,17 @@ const SPELT_OUT: [(&str, &str); 3] = [
 ];
 
 pub(super) async fn add(site: &Site, change: &Change, after: &Object, body: &mut Fields) -> Result<()> {
+    add_plain(after, body);
+    match after.kind {
+        Kind::Network if body.contains_key("purpose") => body.extend(zone_for_purpose(site, change, after).await?),
+        Kind::PortProfile => spell_out_profile(site, change, body).await?,
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Those that follow from the object alone.
+pub(super) fn add_plain(after: &Object, body: &mut Fields) {
     for (path, cause) in SPELT_OUT {
         if after.kind.field(cause).is_some_and(|field| !field.is_unset(&after.get(cause))) && after.get(path).is_null()
         {
@@ -27,23 +38,22 @@ pub(super) async fn add(site: &Site, change: &Change, after: &Object, body: &mut
         Kind::Client if body.contains_key("note") => {
             _ = body.insert("noted".into(), json!(!after.text("note").is_empty()))
         }
-        Kind::Network if body.contains_key("purpose") => body.extend(zone_for_purpose(site, change, after).await?),
-        Kind::PortProfile => spell_out_profile(site, change, body).await?,
         Kind::Device => list_allowed_macs(body),
         _ => {}
     }
-    Ok(())
 }
 
 /// With zones, a network is a guest network exactly while it is in Hotspot, whatever `purpose` is sent.
 async fn zone_for_purpose(site: &Site, change: &Change, network: &Object) -> Result<Fields> {
-    let was_guest = change.op == Op::Update && change.before.get("purpose").is_some_and(|purpose| purpose == "guest");
-    let role = match network.text("purpose").as_str() {
-        "guest" => Role::Hotspot,
-        "corporate" if was_guest => Role::Internal,
-        _ => return Ok(Fields::new()),
-    };
+    if change.op == Op::Create && !network.has("purpose", "guest") {
+        return Ok(Fields::new());
+    }
     let zones = site.all(Kind::FirewallZone).await?;
+    // A network that was vlan-only for a while is still in the zone that it had.
+    let is_in_hotspot =
+        zones.iter().any(|zone| Role::of(zone) == Role::Hotspot && network.text("firewall_zone_id") == zone.id);
+    let leaves_hotspot = is_in_hotspot && network.has("purpose", "corporate");
+    let Some(role) = destination(change).or(leaves_hotspot.then_some(Role::Internal)) else { return Ok(Fields::new()) };
     let zone = zones.iter().find(|zone| Role::of(zone) == role);
     Ok(zone.map(|zone| ("firewall_zone_id".into(), json!(zone.id))).into_iter().collect())
 }

@@ -17,6 +17,11 @@ pub fn is_cut_short(kind: Kind, rows: usize) -> bool {
     kind.spec().storage == Storage::Clients && rows >= CLIENT_LIST_CAP
 }
 
+/// Whether one object of a kind is read without its list, which would be long.
+pub(crate) fn is_read_singly(kind: Kind) -> bool {
+    matches!(kind.spec().storage, Storage::Devices | Storage::Clients | Storage::LockRules)
+}
+
 /// Whether a read shows a write only some time later.
 pub fn lags(kind: Kind) -> bool {
     kind.spec().storage == Storage::Devices
@@ -89,15 +94,19 @@ pub(crate) async fn read_by_mac(site: &Site, kind: Kind, mac: &str) -> Result<Op
     }
 }
 
+pub(crate) async fn device_names(site: &Site) -> Result<Option<Reply>> {
+    match site.read(Request::get(site.legacy(), "stat/device-basic")).await {
+        Err(Error::Controller(error)) if error.is_unsupported() => Ok(None),
+        reply => reply.map(Some),
+    }
+}
+
 /// The MAC of the one device with this name or id, from the slim list, which spares reading every device whole.
 pub(crate) async fn mac_named(site: &Site, kind: Kind, name: &str) -> Result<Option<Mac>> {
     if kind.spec().storage != Storage::Devices {
         return Ok(None);
     }
-    let reply = match site.read(Request::get(site.legacy(), "stat/device-basic")).await {
-        Err(Error::Controller(error)) if error.is_unsupported() => return Ok(None),
-        reply => reply?,
-    };
+    let Some(reply) = site.device_names().await? else { return Ok(None) };
     let picker = Picker::new(["_id", "mac", "name"]);
     let rows = reply.data_seed(&picker)?;
     let mut named =

@@ -21,6 +21,9 @@ pub async fn sites(reader: &Reader) -> Result<Vec<SiteRow>> {
 }
 
 pub async fn site_id(site: &Site) -> Result<Option<String>> {
+    if let Some(id) = site.id_as_read() {
+        return Ok(Some(id));
+    }
     Ok(sites(site.reader()).await?.into_iter().find(|row| row.name == site.slug).and_then(|row| row.id))
 }
 

@@ -1,7 +1,7 @@
 //! The request that would make a change.
 
 use controller::{Api, Reply, Request};
-use model::{Action, ActionRoute, Change, Field, Fields, Kind, Needs, Object, Op, Storage, Subject};
+use model::{Action, ActionRoute, Change, Field, Fields, Kind, Module, Needs, Object, Op, Storage, Subject};
 use serde_json::{Value, json};
 
 use super::{access, companions, lock_rules, order, protect};
@@ -24,11 +24,7 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
     if let Some(request) = command_request(site, change) {
         return Ok(request);
     }
-    let after = match base {
-        Some(base) => base.with(&sent_values(change)),
-        None => Object::planned(change.kind, &change.id, &change.after),
-    };
-    let after = after.with_carried(&change.carried.after, &change.after);
+    let after = patched(change, base);
     let (api, path) = match spec.storage {
         Storage::V2(_) if change.op == Op::Update && change.after.contains_key(order::LATE) => {
             return order::side_request(site, &after).await;
@@ -53,6 +49,32 @@ pub async fn write_request(site: &Site, change: &Change, base: Option<&Object>) 
     };
     companions::add(site, change, &after, &mut body).await?;
     Ok(request.json(body.into()))
+}
+
+fn patched(change: &Change, base: Option<&Object>) -> Object {
+    let after = match base {
+        Some(base) => base.with(&sent_values(change)),
+        None => Object::planned(change.kind, &change.id, &change.after),
+    };
+    if change.carried.after.is_empty() { after } else { after.with_carried(&change.carried.after, &change.after) }
+}
+
+/// What a controller would hold after a create or update, if it stored just what is sent.
+pub(crate) fn as_sent(change: &Change, base: Option<&Object>) -> Value {
+    if change.kind.spec().module != Module::Network {
+        return base.map_or_else(|| patched(change, None), |base| base.with(&change.after)).raw().clone();
+    }
+    let after = patched(change, base);
+    let (mut raw, mut body) = (after.raw().clone(), Fields::new());
+    if !matches!(change.kind.spec().storage, Storage::V2(_)) {
+        body = changed(&after, change);
+    }
+    companions::add_plain(&after, &mut body);
+
+    if let Some(members) = raw.as_object_mut() {
+        members.extend(body);
+    }
+    raw
 }
 
 /// Whether the controller gives a member itself, and refuses or misuses it in a create.

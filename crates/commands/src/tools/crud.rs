@@ -39,7 +39,7 @@ impl List {
         let mut shown = Vec::new();
         let mut page = self.paging.page(objects.iter(), |object| {
             shown.push(object.clone());
-            object.view(true)
+            site.marked(object.view(true), &object.id)
         });
         add_names(site, &mut page, &shown, true).await;
         site.note_unserved(&mut page, self.kind.fields().iter().filter(|field| field.brief));
@@ -86,7 +86,7 @@ impl Named {
 /// Declares arguments that only name an object.
 macro_rules! naming_arguments {
     ($($name:ident),*) => {$(
-        pub struct $name(Named);
+        pub struct $name(pub(super) Named);
 
         impl Arguments for $name {
             fn schema(row: &Row) -> Members {
@@ -104,8 +104,8 @@ naming_arguments!(Get, Delete);
 
 impl Get {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
-        let object = site.find(self.0.kind, &self.0.name).await?;
-        let (mut view, ids) = (object.view(false), vec![object.id.clone()]);
+        let object = rules::shown(site, site.find(self.0.kind, &self.0.name).await?).await?;
+        let (mut view, ids) = (site.marked(object.view(false), &object.id), vec![object.id.clone()]);
         site.note_unserved(&mut view, object.modelled());
         add_names(site, &mut view, &[object], false).await;
         Ok(Data { ids, ..view.into() })
@@ -120,8 +120,8 @@ impl Delete {
 }
 
 pub struct Create {
-    kind: Kind,
-    values: Fields,
+    pub(super) kind: Kind,
+    pub(super) values: Fields,
 }
 
 /// The create tool's arguments, each with its field.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use futures::future::join_all;
 use model::Kind;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,6 +27,10 @@ impl RenameDevices {
         }
         if self.names.len() > 8 {
             planner.site.all(Kind::Device).await?;
+        } else if self.names.len() > 1 {
+            // Read together. One that is missing is reported in its turn.
+            let finds: Vec<_> = self.names.keys().map(|handle| planner.site.find(Kind::Device, handle)).collect();
+            join_all(finds).await;
         }
         // All are found before any is renamed, so that two devices can swap names.
         let (mut renames, mut seen) = (Vec::new(), HashSet::new());

@@ -30,7 +30,11 @@ impl GetDoor {
                 Err(Error::Controller(error)) if error.is_unsupported() => {
                     shown["note"] = "Lock rules need Access 1.24.6 or later.".into();
                 }
-                rule => shown["lock_rule"] = view(Kind::DoorLockRule.fields(), rule?.raw()),
+                rule => {
+                    let rule = Arc::new(rule?);
+                    let rule = site.planned(&rule).unwrap_or(rule);
+                    shown["lock_rule"] = site.marked(view(Kind::DoorLockRule.fields(), rule.raw()), &rule.id);
+                }
             }
         }
         Ok(Data { ids: vec![door.id.clone()], ..shown.into() })

@@ -12,6 +12,7 @@ pub(crate) mod footage;
 pub(crate) mod meta;
 pub(crate) mod policies;
 pub(crate) mod ports;
+mod reading_ahead;
 pub(crate) mod reads;
 pub(crate) mod simple;
 mod updates;

@@ -17,7 +17,7 @@ use crate::{
 };
 
 pub struct CreatePolicy {
-    create: Create,
+    pub(super) create: Create,
     before: Option<String>,
 }
 

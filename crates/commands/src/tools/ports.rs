@@ -47,6 +47,18 @@ fn known_settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Map<Stri
 }
 
 impl SetPorts {
+    pub(super) fn reads(&self) -> Vec<Kind> {
+        let kind_of = |setting: &String| match setting.as_str() {
+            "profile" | "portconf_id" => Some(Kind::PortProfile),
+            "name" | "poe_mode" => None,
+            _ => Some(Kind::Network),
+        };
+        let mut kinds: Vec<_> = self.ports.iter().flat_map(|port| port.settings.keys()).filter_map(kind_of).collect();
+        // Turning a port off takes its profile away.
+        kinds.extend(self.ports.iter().any(|port| port.settings.contains_key("enabled")).then_some(Kind::PortProfile));
+        kinds
+    }
+
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
         let device = planner.find(Kind::Device, &self.device_id).await?;
         let (mut all, mut seen) = (Fields::new(), HashSet::new());

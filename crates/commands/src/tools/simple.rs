@@ -14,7 +14,7 @@ use crate::{
     tool::Row,
 };
 
-pub struct Set(Update);
+pub struct Set(pub(super) Update);
 
 /// The row's arguments, each with its field. All are required.
 fn settable(row: &Row) -> impl Iterator<Item = (&'static str, &'static Field)> {

@@ -11,7 +11,7 @@ use std::{
     sync::Arc,
 };
 
-use commands::{Error, Placeholders, Planner, Site, check_unmoved, namesakes, show_zone_effects};
+use commands::{Error, Placeholders, Planner, Site, check_unmoved, namesakes};
 use model::{Change, Coverage, Fields, Kind, Lifecycle, Object, Op, Storage, holds_marker, printable, replace_ids};
 use serde_json::Value;
 
@@ -325,7 +325,6 @@ impl<'a> Rehearsal<'a> {
         let restores = thread.ids.last().filter(|_| self.calls[step.call].is_at_home).cloned();
         let object = planner.create_exactly(Change { restores, ..change }).await?;
         self.report_loss(at, step, &lost);
-        show_zone_effects(self.site, Op::Create, &object).await?;
         self.ids.insert(token(at), object.id.clone());
         (self.standings[at], self.awaits_create[at]) = (Standing::Found(object), false);
         Ok(())
@@ -340,7 +339,6 @@ impl<'a> Rehearsal<'a> {
                 return Err(Hold::Needs(*holder));
             }
             planner.delete(&object).await?;
-            show_zone_effects(self.site, Op::Delete, &object).await?;
         }
         self.ids.remove(&token(at));
         (self.standings[at], self.awaits_create[at]) = (Standing::Absent, false);

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rows::{Listing, first_given, mac_of, mark_if_cut_short, with};
+use super::rows::{Listing, first_given, mac_of, mark_if_cut_short, with, with_mark};
 use crate::{Data, Error, Result, Site, error::refuse, storage};
 
 const SIGNED: Ty = Ty::Int(i64::MIN, i64::MAX);
@@ -100,15 +100,28 @@ struct Records {
 
 impl Records {
     async fn by_mac(site: &Site, mac: Mac, with_history: bool) -> Result<Self> {
-        let history = async { if with_history { record(site, "stat/user", mac).await } else { Ok(None) } };
-        let (station, known) = tokio::try_join!(record(site, "stat/sta", mac), history)?;
-        Ok(Self { station, known })
+        let history = async {
+            match (site.has_changes(Kind::Client), with_history) {
+                (true, _) => {
+                    Ok(site.by_mac(Kind::Client, mac).await?.map(|one| site.marked(one.raw().clone(), &one.id)))
+                }
+                (false, true) => record(site, "stat/user", mac).await,
+                (false, false) => Ok(None),
+            }
+        };
+        let (mut station, known) = tokio::try_join!(record(site, "stat/sta", mac), history)?;
+        if let (Some(station), Some(known)) = (&mut station, &known)
+            && known.get("pending").is_some()
+        {
+            (station["name"], station["pending"]) = (known["name"].clone(), known["pending"].clone());
+        }
+        Ok(Self { station, known: known.filter(|_| with_history) })
     }
 
     fn show(&self) -> Value {
         let who = [&self.known, &self.station].map(|record| view(WHO, record.as_ref().unwrap_or(&Value::Null)));
         let [known, station] = &who;
-        json!({
+        let shown = json!({
             "mac": first_given([&station["mac"], &known["mac"]]),
             "name": first_given([&known["name"], &station["name"]]),
             "hostname": first_given([&station["hostname"], &known["hostname"]]),
@@ -116,7 +129,8 @@ impl Records {
             "current": self.station.as_ref().map(|station| connection(CONNECTION, station)),
             "last_known": self.known.as_ref().map(|known| view(HISTORY, known)),
             "settings": self.known.as_ref().map(settings),
-        })
+        });
+        self.known.iter().chain(&self.station).fold(shown, with_mark)
     }
 }
 
@@ -149,8 +163,11 @@ pub struct ListClients {
 
 impl ListClients {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
-        let stations = Listing::legacy(site, "stat/sta", &[WHO, CONNECTION]).await?;
-        let show = |row: Picked<'_>| connection(WHO.iter().chain(CONNECTION), &row.to_value());
+        let stations = Listing::stations(site, &[WHO, CONNECTION]).await?;
+        let show = |row: Picked<'_>| {
+            let row = row.to_value();
+            with_mark(connection(WHO.iter().chain(CONNECTION), &row), &row)
+        };
         Ok(self.paging.page(stations.sorted()?, show).into())
     }
 }
@@ -194,7 +211,8 @@ async fn attachment(site: &Site, current: &Value) -> Result<Value> {
         _ => return Ok(Value::Null),
     };
     let devices = storage::read_by_mac(site, Kind::Device, mac).await?.unwrap_or_default();
-    let name = if let [device] = &devices[..] { device.name.as_deref() } else { None };
+    let device = <[_; 1]>::try_from(devices).ok().and_then(|[device]| site.planned(&device.into()));
+    let name = device.as_ref().and_then(|device| device.name.as_deref());
     Ok(json!({"role": role, "mac": mac, "name": name}))
 }
 
@@ -252,12 +270,11 @@ impl FindClients {
         let search = query.parse().map_or_else(|_| Search::Text(query.to_lowercase()), Search::Address);
         let history = async {
             match with_history {
-                true => Listing::legacy(site, "rest/user", &[WHO, HISTORY, STANDING]).await.map(Some),
+                true => Listing::known_clients(site, &[WHO, HISTORY, STANDING]).await.map(Some),
                 false => Ok(None),
             }
         };
-        let (stations, history) =
-            tokio::try_join!(Listing::legacy(site, "stat/sta", &[WHO, CONNECTION, IPV6]), history)?;
+        let (stations, history) = tokio::try_join!(Listing::stations(site, &[WHO, CONNECTION, IPV6]), history)?;
         let (stations, history) = (stations.rows()?, history.as_ref().map(Listing::rows).transpose()?);
         let history = history.unwrap_or_default();
         let mut offline: HashMap<_, _> = history.iter().filter_map(|row| Some((mac_of(row)?, row))).collect();

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rows::{mark_if_cut_short, newest_first, page_of, viewed, with};
+use super::rows::{Listing, mark_if_cut_short, newest_first, page_of, viewed, with, with_mark};
 use crate::{Data, Result, Site};
 
 const LEASE: &[F] = &[
@@ -30,8 +30,9 @@ pub struct ListDhcpLeases {
 
 impl ListDhcpLeases {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
-        let known = viewed(site, Request::get(site.legacy(), "rest/user"), LEASE);
-        let (mut leases, networks) = tokio::try_join!(known, site.all(Kind::Network))?;
+        let (known, networks) = tokio::try_join!(Listing::known_clients(site, &[LEASE]), site.all(Kind::Network))?;
+        let rows = known.rows()?.into_iter().map(|row| row.to_value());
+        let mut leases: Vec<_> = rows.map(|row| with_mark(view(LEASE, &row), &row)).collect();
         let listed = leases.len();
         let address = |lease: &Value| lease["fixed_ip"].as_str()?.parse::<IpAddr>().ok();
         leases.retain(|lease| lease["use_fixedip"] == true);
@@ -79,7 +80,9 @@ impl ListVpns {
         let vpns = networks.iter().filter(|network| is_vpn(network));
         Ok(self
             .paging
-            .page(vpns, |vpn| with(view(VPN, vpn.raw()), json!({"enabled": vpn.has("enabled", true)})))
+            .page(vpns, |vpn| {
+                site.marked(with(view(VPN, vpn.raw()), json!({"enabled": vpn.has("enabled", true)})), &vpn.id)
+            })
             .into())
     }
 }

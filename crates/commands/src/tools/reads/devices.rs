@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::rows::{Listing, if_supported, mac_of, view_each, with};
+use super::rows::{Listing, if_supported, mac_of, view_each, with, with_mark};
 use crate::{Data, Result, Site};
 
 pub(super) const DEVICE: &[F] = &[
@@ -90,10 +90,12 @@ pub struct ListDevices {
 
 impl ListDevices {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
-        if let Some(page) = self.page_alone(site).await? {
+        if !site.has_changes(Kind::Device)
+            && let Some(page) = self.page_alone(site).await?
+        {
             return Ok(page.into());
         }
-        let devices = Listing::legacy(site, "stat/device", &[DEVICE]).await?;
+        let devices = Listing::devices(site, &[DEVICE]).await?;
         Ok(self.paging.page(devices.sorted()?, listed).into())
     }
 
@@ -119,7 +121,8 @@ impl ListDevices {
 }
 
 fn listed(row: Picked<'_>) -> Value {
-    view(DEVICE, &row.to_value())
+    let row = row.to_value();
+    with_mark(view(DEVICE, &row), &row)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -137,6 +140,6 @@ impl GetDevice {
         shown["ports"] = view_each(PORT, &raw["port_table"]);
         shown["radios"] = view_each(RADIO, &raw["radio_table_stats"]);
         shown["outlets"] = view_each(OUTLET, &raw["outlet_table"]);
-        Ok(Data { ids: vec![device.id.clone()], ..with(shown, device.view(false)).into() })
+        Ok(Data { ids: vec![device.id.clone()], ..site.marked(with(shown, device.view(false)), &device.id).into() })
     }
 }

@@ -268,8 +268,8 @@ impl DiagnoseSite {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
         let (health, devices, clients, networks, wlans, alarms, neighbours, system) = tokio::join!(
             health(site),
-            Listing::legacy(site, "stat/device", &[DEVICE, DETAIL, TABLES, WAN_MEMBERS]),
-            Listing::legacy(site, "stat/sta", &[WHO, CONNECTION]),
+            Listing::devices(site, &[DEVICE, DETAIL, TABLES, WAN_MEMBERS]),
+            Listing::stations(site, &[WHO, CONNECTION]),
             site.all(Kind::Network),
             site.all(Kind::Wlan),
             alarms(site, Span::ending(Timestamp::now(), 1), false),

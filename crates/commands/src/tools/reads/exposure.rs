@@ -240,7 +240,8 @@ impl AuditOpenPorts {
         let is_on = |object: &&std::sync::Arc<Object>| object.has("enabled", true);
         let mut openings: Vec<_> = forwards.iter().filter(is_on).map(|forward| lookup.forward(forward)).collect();
         // The gateway lists every mapping in force. Those that nobody configured came by UPnP.
-        let unasked = in_force.iter().flatten().filter(|row| forwards.iter().all(|forward| row["id"] != forward.id));
+        let configured = site.held(Kind::PortForward).await?;
+        let unasked = in_force.iter().flatten().filter(|row| configured.iter().all(|forward| row["id"] != forward.id));
         openings.extend(unasked.map(|row| Opening::mapping("upnp", row)));
         openings.extend(rules.iter().filter(is_on).filter_map(|rule| match firewall {
             Firewall::Zones => lookup.policy(rule, &zones),

@@ -1,30 +1,90 @@
 //! Fetching a list, picking out the fields that we model, and showing a page of it.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashMap};
 
 use controller::{Reply, Request};
 use model::{Field, Kind, Mac, Paging, Picked, Picker, view};
-use serde_json::Value;
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
 use crate::{Error, Result, Site, storage};
 
+const PENDING: &[Field] = &[Field::text("pending")];
+
 /// A fetched list. Its rows stay text until one is looked at.
 pub(super) struct Listing {
-    reply: Reply,
+    source: Source,
     picker: Picker,
+}
+
+enum Source {
+    Reply(Reply),
+    /// Rows that show pending changes.
+    Draft(Vec<Box<RawValue>>),
 }
 
 impl Listing {
     pub async fn fetch(site: &Site, request: Request, fields: &[&'static [Field]]) -> Result<Self> {
-        Ok(Self { reply: site.read(request).await?, picker: Picker::of(fields.iter().copied().flatten()) })
+        Ok(Self {
+            source: Source::Reply(site.read(request).await?),
+            picker: Picker::of(fields.iter().copied().flatten()),
+        })
     }
 
     pub async fn legacy(site: &Site, path: &str, fields: &[&'static [Field]]) -> Result<Self> {
         Self::fetch(site, Request::get(site.legacy(), path), fields).await
     }
 
+    pub async fn devices(site: &Site, fields: &[&'static [Field]]) -> Result<Self> {
+        Self::configured(site, Kind::Device, "stat/device", fields).await
+    }
+
+    pub async fn known_clients(site: &Site, fields: &[&'static [Field]]) -> Result<Self> {
+        Self::configured(site, Kind::Client, "rest/user", fields).await
+    }
+
+    /// Every object of a kind. Only pending changes are worth parsing the whole of a long list for.
+    async fn configured(site: &Site, kind: Kind, path: &str, fields: &[&'static [Field]]) -> Result<Self> {
+        if !site.has_changes(kind) {
+            return Self::legacy(site, path, fields).await;
+        }
+        let objects = site.all(kind).await?;
+        Ok(Self::of(objects.iter().map(|object| site.marked(object.raw().clone(), &object.id)), fields))
+    }
+
+    /// The connected clients, under the names that pending changes give them.
+    pub async fn stations(site: &Site, fields: &[&'static [Field]]) -> Result<Self> {
+        if !site.has_changes(Kind::Client) {
+            return Self::legacy(site, "stat/sta", fields).await;
+        }
+        let (reply, known) =
+            tokio::try_join!(site.read(Request::get(site.legacy(), "stat/sta")), site.all(Kind::Client))?;
+        let changed = known.iter().filter(|client| site.pending(&client.id).is_some());
+        let changed: HashMap<_, _> =
+            changed.filter_map(|client| Some((client.key.parse::<Mac>().ok()?, client))).collect();
+
+        let shown = |mut station: Value| match station["mac"].as_str().and_then(|mac| changed.get(&mac.parse().ok()?)) {
+            Some(client) => {
+                station["name"] = client.raw()["name"].clone();
+                site.marked(station, &client.id)
+            }
+            None => station,
+        };
+        Ok(Self::of(reply.data::<Vec<Value>>()?.into_iter().map(shown), fields))
+    }
+
+    fn of(rows: impl Iterator<Item = Value>, fields: &[&'static [Field]]) -> Self {
+        let rows = rows.filter_map(|row| to_raw_value(&row).ok()).collect();
+        Self { source: Source::Draft(rows), picker: Picker::of(fields.iter().copied().flatten().chain(PENDING)) }
+    }
+
     pub fn rows(&self) -> Result<Vec<Picked<'_>>> {
-        Ok(self.reply.data_seed(&self.picker)?)
+        match &self.source {
+            Source::Reply(reply) => Ok(reply.data_seed(&self.picker)?),
+            Source::Draft(rows) => Ok(rows.iter().filter_map(|row| self.picker.pick(row).ok()).collect()),
+        }
     }
 
     /// The rows by MAC, an order that holds still from one page to the next.
@@ -33,6 +93,14 @@ impl Listing {
         rows.sort_by_cached_key(mac_of);
         Ok(rows)
     }
+}
+
+/// A row as an answer shows it, with the `pending` member that its listing gave it, if any.
+pub(super) fn with_mark(mut shown: Value, row: &Value) -> Value {
+    if let Some(mark) = row.get("pending") {
+        shown["pending"] = mark.clone();
+    }
+    shown
 }
 
 pub(super) fn mac_of(row: &Picked<'_>) -> Option<Mac> {

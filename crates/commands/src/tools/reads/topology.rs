@@ -85,7 +85,7 @@ impl GetTopology {
     pub(crate) async fn read(&self, site: &Site) -> Result<Data> {
         let stations = async {
             match self.include_clients {
-                true => Listing::legacy(site, "stat/sta", &[WHO, CONNECTION]).await.map(Some),
+                true => Listing::stations(site, &[WHO, CONNECTION]).await.map(Some),
                 false => Ok(None),
             }
         };
@@ -95,7 +95,7 @@ impl GetTopology {
                 None => Ok(None),
             }
         };
-        let devices = Listing::legacy(site, "stat/device", &[NODE, LINK, LAST_LINK]);
+        let devices = Listing::devices(site, &[NODE, LINK, LAST_LINK]);
         let (devices, stations, root) = tokio::try_join!(devices, stations, root)?;
         let mut nodes: Vec<_> = devices.sorted()?.into_iter().map(|row| Node::new(row, device)).collect();
         let places: HashMap<_, _> =

@@ -1,0 +1,84 @@
+//! Port profiles, and what a switch port's own settings share with them.
+
+use model::{Fields, Kind, Object, put};
+use serde_json::{Value, json};
+
+use super::{Draft, Rules, default_network, is_empty};
+use crate::{Result, Site, error::refuse};
+
+const NATIVE: &str = "native_networkconf_id";
+
+/// Each `forward`, and the `tagged_vlan_mgmt` from which the controller derives it.
+const FORWARDING: [(&str, &str); 3] = [("all", "auto"), ("native", "block_all"), ("customize", "custom")];
+
+pub(super) struct Profiles;
+
+impl Rules for Profiles {
+    fn reads(_: &Fields) -> Vec<Kind> {
+        vec![Kind::Network]
+    }
+
+    async fn complete(site: &Site, draft: &mut Draft<'_>) -> Result<()> {
+        if draft.gives(NATIVE, Value::Null) && draft.held.is_some_and(|held| !is_empty(&held.get(NATIVE))) {
+            draft.set(NATIVE, default_network(site).await?.id.as_str());
+        }
+        complete_port(draft, "")
+    }
+
+    /// A profile's native network cannot be unset again, only given as the default network, which means the same.
+    async fn drop_spelt_out(site: &Site, profile: &Object, values: &mut Fields) -> Result<()> {
+        if values.get(NATIVE).is_some_and(Value::is_null) && profile.text(NATIVE) == default_network(site).await?.id {
+            values.shift_remove(NATIVE);
+        }
+        Ok(())
+    }
+
+    fn store(before: Option<&Object>, profile: &mut Value) {
+        let inputs = ["forward", "tagged_vlan_mgmt", "port_security_enabled", "port_security_mac_address"];
+        if before.is_none_or(|before| inputs.iter().any(|member| before.raw()[member] != profile[member])) {
+            put(profile, "forward", Some("all".into()));
+            derive_forward(profile);
+        }
+    }
+}
+
+/// Completes a profile, or the port whose members start with `prefix`.
+pub(super) fn complete_port(draft: &mut Draft, prefix: &str) -> Result<()> {
+    let path = |member: &str| format!("{prefix}{member}");
+    let (forward, tagging) = (path("forward"), path("tagged_vlan_mgmt"));
+    if draft.given(&path("speed")).is_some() {
+        draft.imply(&path("autoneg"), false);
+    }
+    if draft.gives(&forward, "disabled") {
+        if !draft.gives(&path("port_security_enabled"), true) && !draft.subject.has(&forward, "disabled") {
+            refuse!("`forward` disabled alone leaves a port on. Turn ports off with unifi_set_ports.");
+        }
+        return Ok(());
+    }
+
+    if draft.given(&path("excluded_networkconf_ids")).is_some() {
+        draft.imply(&tagging, "custom");
+    }
+    if let Some((shown, mode)) = FORWARDING.into_iter().find(|(shown, _)| draft.gives(&forward, *shown)) {
+        draft.imply(&tagging, mode);
+        if !draft.gives(&tagging, mode) {
+            refuse!("`forward` {shown} means `tagged_vlan_mgmt` {mode}. Leave `forward` out.");
+        }
+    }
+    if let Some((shown, _)) = FORWARDING.into_iter().find(|(_, mode)| draft.gives(&tagging, *mode)) {
+        draft.imply(&forward, shown);
+    }
+    Ok(())
+}
+
+/// The controller works out a port's `forward`, whatever is sent. Port security that allows no MAC disables the port.
+pub(super) fn derive_forward(port: &mut Value) {
+    if port["port_security_enabled"] == true && is_empty(&port["port_security_mac_address"]) {
+        for (member, value) in [("forward", "disabled"), (NATIVE, ""), ("tagged_vlan_mgmt", "block_all")] {
+            put(port, member, Some(json!(value)));
+        }
+    } else if !port["forward"].is_null() {
+        let shown = FORWARDING.into_iter().find(|(_, mode)| port["tagged_vlan_mgmt"] == *mode);
+        put(port, "forward", Some(shown.map_or("all", |(shown, _)| shown).into()));
+    }
+}
