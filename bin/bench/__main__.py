@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import drafting
 import logs
 import programs
 import replaying
@@ -18,7 +19,7 @@ def compare_with_peers(folder: Path) -> bool:
     """Returns whether every target is met."""
     programs.install_peers()
     comparisons: list[Comparison] = []
-    for part in (serving.compare, logs.compare, replaying.compare):
+    for part in (serving.compare, logs.compare, replaying.compare, drafting.compare):
         comparisons += part(folder)
     print_table(Comparison.HEADINGS, [comparison.cells() for comparison in comparisons])
     return all(comparison.is_met for comparison in comparisons)

@@ -122,3 +122,18 @@ fn fingerprints_under_a_lost_key_are_ignored() {
     home.serve().apply("unifi_undo", undo(&created));
     assert_eq!(console.object("wlanconf", "Lab"), None);
 }
+
+#[test]
+fn replay_does_not_undo_the_create_of_a_wlan_whose_passphrase_has_changed_since() {
+    let console = console();
+    let home = Home::new(&console);
+    home.serve().apply("unifi_create_wlan", new_wlan());
+    console.edit("wlanconf", "Lab", json!({"x_passphrase": "set-in-the-app"}));
+
+    home.replay(&["undo", "--session", "last", "--apply"])
+        .exits(1)
+        .says("`x_passphrase` is not the one that the call set");
+    assert!(console.object("wlanconf", "Lab").is_some());
+    home.replay(&["undo", "--session", "last", "--apply", "--force"]).exits(0);
+    assert!(console.object("wlanconf", "Lab").is_none());
+}

@@ -92,3 +92,13 @@ fn an_undo_says_when_the_write_has_still_not_shown() {
     assert_eq!(undone["outcome"], "unchanged");
     assert!(undone["warnings"].to_string().contains("If it lands later, undo again"), "{undone}");
 }
+
+#[test]
+fn replay_waits_for_a_late_write_before_it_undoes_it() {
+    let console = slow_console();
+    let (home, before) = (Home::new(&console), console.portable_configuration());
+    assert_eq!(home.serve().call("unifi_set_ports", confirmed(disable_port()))["outcome"], "unknown");
+
+    home.replay(&["undo", "--session", "last", "--apply"]);
+    assert_eq!(differences(&before, &console.portable_configuration()), [""; 0]);
+}

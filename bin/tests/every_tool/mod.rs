@@ -175,7 +175,7 @@ fn every_write_previews_applies_as_previewed_and_undoes() {
 #[test]
 #[ignore = "slow: it starts five processes for each tool"]
 fn every_write_replays_on_another_console_and_on_a_stub() {
-    walk(examples_of(|tool| tool.writes() && tool.name != "unifi_revoke_voucher"), |example| {
+    walk(examples_of(|tool| writes_to_controller(tool) && tool.name != "unifi_revoke_voucher"), |example| {
         let (mut source, target) =
             (Stage::new(example), Stage::new(&Example { set_up: Vec::new(), ..example.clone() }));
         source.succeed(&example.tool, confirmed(source.arguments.clone()));

@@ -71,6 +71,7 @@ impl<'a> Planner<'a> {
             self.located.clear();
         }
         self.beside.clear();
+        self.asked = None;
     }
 
     pub(crate) fn plan(&self) -> &Plan {
@@ -88,6 +89,12 @@ impl<'a> Planner<'a> {
             Some(outer) if !name.starts_with('#') => format!("{outer}.{name}"),
             _ => name.into(),
         });
+    }
+
+    /// Takes from a logged change which of its values were asked for, for the changes that follow.
+    pub fn ask_as(&mut self, logged: &Change) {
+        let asked = logged.after.keys().filter(|path| !logged.derived.contains(*path));
+        self.asked = (!logged.derived.is_empty()).then(|| asked.cloned().collect());
     }
 
     pub(crate) fn warn(&mut self, warning: impl Into<String>) {

@@ -74,6 +74,7 @@ impl Restate {
                 Op::Create => None,
                 _ => known.locate(planner.site, logged.kind, &logged.id).await?,
             };
+            planner.ask_as(logged);
             let mut change = logged.clone();
             change.replace_ids(&known.ids);
             // An object may still hold a reference as it was logged: an id from before Network 11, or a dangling one.

@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use audit::{Fingerprinter, Record, Side};
-use commands::Site;
+use commands::{Error, Site};
 use model::holds_marker;
-
-use crate::account::Stop;
 
 /// Whether the record holds a value that only its fingerprint can be compared with.
 pub(crate) fn sets_scrubbed_secret(record: &Record) -> bool {
@@ -14,18 +12,19 @@ pub(crate) fn sets_scrubbed_secret(record: &Record) -> bool {
 }
 
 /// Refuses the undo of a record if it would overwrite or delete a secret that someone has set since.
-pub(crate) async fn check_secrets(
+///
+/// `checked` holds the ids and paths that later records of the same undo have set, and takes this one's.
+pub async fn check_secrets(
     site: &Site,
     fingerprinter: &Fingerprinter,
     record: &Record,
     successors: &HashMap<String, String>,
-) -> Result<(), Stop> {
-    let mut checked = HashSet::new();
-
+    checked: &mut HashSet<(String, String)>,
+) -> commands::Result<()> {
     // Newest first: where a batch set a secret twice, only the last value can still be there.
     for change in record.undoable().rev() {
         for (path, logged) in &change.after {
-            if !checked.insert((&change.id, path)) || !holds_marker(logged) {
+            if !checked.insert((change.id.clone(), path.clone())) || !holds_marker(logged) {
                 continue;
             }
 
@@ -42,7 +41,7 @@ pub(crate) async fn check_secrets(
             let is_unset_again = change.before.get(path).is_some_and(|before| object.has(path, before.clone()));
 
             if !answers.is_empty() && !answers.contains(&true) && !is_unset_again {
-                return Err(Stop::failed(format!(
+                return Err(Error::Conflict(format!(
                     "{} has changed since: its `{path}` is not the one that the call set. Undo the later change \
                      first, or change it with a tool.",
                     object.subject()

@@ -21,6 +21,7 @@ mod undo;
 mod writes;
 
 pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
+pub use changed_secrets::check_secrets;
 pub use commands::{Effect, TOOLS, Tool};
 pub use engine::Engine;
 pub use late_writes::wait_for_late_writes;

@@ -1,5 +1,7 @@
 //! `unifi_undo`: one record's inverse, made as a write like any other.
 
+use std::collections::HashSet;
+
 use audit::{Integrity, Record, Source};
 use commands::{Options, Restate, Undo, Write};
 use model::{DeniedBy, Op, Outcome};
@@ -56,7 +58,7 @@ impl Core {
 
         if late_writes(&record).next().is_some() || sets_scrubbed_secret(&record) {
             let site = console.site(scopes, record.site.as_deref()).await?;
-            check_secrets(&site, self.log.fingerprinter(), &record, &successors).await?;
+            check_secrets(&site, self.log.fingerprinter(), &record, &successors, &mut HashSet::new()).await?;
             account.warnings = wait_for_late_writes(&site, &record).await?;
         }
 

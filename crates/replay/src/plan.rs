@@ -1,6 +1,6 @@
 //! The whole run for one site, planned before anything is written.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use commands::{Placeholders, Restate, Site};
 use engine::Engine;
@@ -112,6 +112,7 @@ impl Plan {
     ) -> commands::Result<()> {
         self.unseal(engine, request, &mut calls);
         if request.job == Job::Undo {
+            self.check_undoable(engine, request, site, &calls).await?;
             calls = calls.into_iter().rev().filter_map(|call| self.invert(request, call)).collect();
         }
         let mut swaps = Swaps::resolve(&request.swaps, site, &calls).await;
@@ -166,6 +167,32 @@ impl Plan {
                 (Ok(()), None) => {}
             }
         }
+    }
+
+    /// What the values in the records cannot tell: that a write is yet to show, or that a secret has been changed since.
+    async fn check_undoable(
+        &mut self,
+        engine: &Engine,
+        request: &Request,
+        site: &Site,
+        calls: &[Call],
+    ) -> commands::Result<()> {
+        let at_home = || calls.iter().rev().filter(|call| call.is_at_home);
+        for call in at_home() {
+            self.warnings.extend(engine::wait_for_late_writes(site, &call.record).await?);
+        }
+
+        let (successors, mut checked) = (HashMap::new(), HashSet::new());
+        for call in at_home().filter(|_| !request.force) {
+            match engine::check_secrets(site, engine.fingerprinter(), &call.record, &successors, &mut checked).await {
+                Err(commands::Error::Conflict(message)) => {
+                    self.problems.push(call.problem(Cause::Conflict, message, "--force goes on all the same."));
+                }
+                Err(commands::Error::Controller(error)) if error.is_unsupported() => {}
+                checked => checked?,
+            }
+        }
+        Ok(())
     }
 
     fn invert(&mut self, request: &Request, mut call: Call) -> Option<Call> {

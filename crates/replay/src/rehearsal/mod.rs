@@ -274,6 +274,7 @@ impl<'a> Rehearsal<'a> {
         }
         let object = self.object(at).await?;
         planner.beside = self.beside(at, step);
+        planner.ask_as(change);
         match (change.op, change.action, object) {
             _ if matches!(self.standings[at], Standing::Lost) => Err(Hold::Needs(at)),
             (Op::Action, Some(action), Some(object)) => Ok(planner.act(action, &object, change.after.clone()).await?),

@@ -66,6 +66,7 @@ impl Step {
         // What is carried inside a list goes with that very list.
         self.change.carried.after.retain(|path, _| !later.change.after.contains_key(path));
         self.change.carried.after.extend(later.change.carried.after);
+        self.change.derived.retain(|path| !later.change.after.contains_key(path));
         self.change.after.extend(later.change.after);
         self.moves.extend(later.moves);
         self.merged.extend(later.merged.into_iter().chain([later.call]));
