@@ -45,8 +45,10 @@ impl Record {
                 Some("begun, with no outcome logged: it may have landed, or still be running".into())
             }
             Some(Source::Replay(ids)) => Some(from("replay", ids)),
+            Some(Source::Undo(ids)) if self.rollback => Some(from("rollback", ids)),
             Some(Source::Undo(ids)) => Some(from("undo", ids)),
-            None if self.write && self.dry_run && self.outcome != Some(Outcome::Previewed) => {
+            None if !self.discards.is_empty() => Some(from("discard", &self.discards)),
+            None if self.write && self.dry_run && !matches!(self.outcome, Some(Outcome::Previewed | Outcome::Ok)) => {
                 Some("only a preview was asked for".into())
             }
             None => {

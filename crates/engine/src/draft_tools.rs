@@ -51,8 +51,7 @@ impl Core {
         }
 
         whole.changes().for_each(|change| account.scrubber.learn_change(change, &whole.refs));
-        let mut answer =
-            json!({"draft": rows.len(), "session": session, "plan_text": whole.text(MOST_OBJECTS_IN_WORDS)});
+        let mut answer = json!({"draft": rows.len(), "session": session, "plan_text": whole.text(MOST_OBJECTS_IN_WORDS).trim_start()});
         if let Value::Object(page) = get.paging.page(rows, |row| row) {
             for (name, value) in page {
                 let name = if value.is_array() { "previews" } else { &name };

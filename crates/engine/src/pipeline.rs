@@ -176,7 +176,12 @@ impl Core {
             _ => 0,
         };
 
-        let mut data = query.read(&site).await?;
+        let mut data = query.read(&site).await.map_err(|error| match error {
+            commands::Error::Missing { .. } if pending > 0 => {
+                Stop::failed(format!("{error} That is with the draft; `live: true` reads the controller alone."))
+            }
+            error => error.into(),
+        })?;
         if let Some(members) = data.value.as_object_mut().filter(|_| pending > 0) {
             members.insert("draft".into(), pending.into());
         }
