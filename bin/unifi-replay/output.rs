@@ -6,7 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 use audit::{Filter, Query};
 use clap::Args;
-use replay::review::{CSV_HEADER, Passage, Timeline, csv_rows};
+use review::{CSV_HEADER, Passage, Timeline, csv_rows};
 
 use crate::logs::{Logs, warn_of};
 

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use replay::review::Report;
+use review::Report;
 
 use crate::{
     filters::ReviewFilters,

@@ -6,7 +6,7 @@ use std::{
 use anyhow::Result;
 use audit::FindError;
 use clap::Args;
-use replay::review::write_detail;
+use review::write_detail;
 
 use crate::logs::{Key, Logs};
 

@@ -1,4 +1,4 @@
-//! Replay, undo and review of a unifi-mcp audit log.
+//! Replay and undo of a unifi-mcp audit log.
 //!
 //! A run goes through these stages, and only the last one writes:
 //!
@@ -21,7 +21,6 @@ mod previews;
 mod problem;
 mod rehearsal;
 mod request;
-pub mod review;
 mod rollback;
 mod run;
 mod secrets;
