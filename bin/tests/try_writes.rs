@@ -109,9 +109,12 @@ fn it_reports_what_the_controller_does_differently() {
     assert_unchanged(&console, &before, &output);
 }
 
-/// Spoils each write of a whole run in turn. To save time, a run tries only the kind whose write is spoilt, and the
-/// kinds run side by side.
-fn spoil_each_write(effect: Effect, is_lasting: bool) {
+/// What happens to a write, and whether it happens to every later one too.
+const FAULTS: [(Effect, bool); 3] = [(Effect::Refuse, false), (Effect::DropAfter, false), (Effect::Refuse, true)];
+
+/// To save time, a run tries only the kind whose write is spoilt, and the kinds run side by side.
+#[test]
+fn after_a_fault_at_any_write_the_console_is_as_it_began_or_what_is_left_is_named_with_its_command() {
     let groups = Kind::ALL.iter().filter(|kind| kind.can_be_created()).filter_map(|&kind| match kind {
         // Their trials run along with those that need them.
         Kind::ApGroup | Kind::Network | Kind::FirewallZone => None,
@@ -120,17 +123,19 @@ fn spoil_each_write(effect: Effect, is_lasting: bool) {
         _ => Some(vec![kind]),
     });
 
-    let effect = &effect;
     let spoilt: usize = std::thread::scope(|scope| {
         let runs: Vec<_> =
-            groups.map(|kinds| scope.spawn(move || spoil_writes_of(&kinds, effect, is_lasting))).collect();
+            groups.enumerate().map(|(turn, kinds)| scope.spawn(move || spoil_writes_of(&kinds, turn))).collect();
         runs.into_iter().map(|run| run.join().unwrap()).sum()
     });
     assert!(spoilt > 50, "{spoilt}");
 }
 
-/// Returns how many writes there are.
-fn spoil_writes_of(kinds: &[Kind], effect: &Effect, is_lasting: bool) -> usize {
+/// Spoils each write, and returns how many there are.
+///
+/// One piece of code cleans up after every kind, so the faults take turns, and each meets every step of a trial in
+/// several kinds. `TRY_WRITES_ALL=1` gives each write every fault.
+fn spoil_writes_of(kinds: &[Kind], turn: usize) -> usize {
     let is_legacy = matches!(kinds[0], Kind::FirewallRule | Kind::TrafficRule);
     let firewall = if is_legacy { Firewall::Legacy } else { Firewall::Zones };
     let console = console_with(Options { firewall, contents: Contents::Empty, ..Options::default() });
@@ -138,38 +143,26 @@ fn spoil_writes_of(kinds: &[Kind], effect: &Effect, is_lasting: bool) -> usize {
     home.mcp(TRY);
 
     let writes = console.writes().len();
+    let each = if std::env::var_os("TRY_WRITES_ALL").is_some() { FAULTS.len() } else { 1 };
     for write in 1..=writes {
-        let fault = Fault::on_write(write).does(effect.clone());
-        console.inject(if is_lasting { fault.always() } else { fault });
-        let output = home.mcp(TRY);
-        console.clear_faults();
+        for (effect, is_lasting) in FAULTS.into_iter().cycle().skip(turn + write).take(each) {
+            let fault = Fault::on_write(write).does(effect.clone());
+            console.inject(if is_lasting { fault.always() } else { fault });
+            let output = home.mcp(TRY);
+            console.clear_faults();
 
-        if console.configuration() != before {
-            assert!(is_lasting, "one fault at write {write} left something:\n{}", output.text());
-            assert!(output.status == 1 && output.stdout.contains("is left"), "{}", output.text());
-            assert!(remove_leftovers(&home, &output).iter().all(|status| *status == 0), "{}", output.text());
+            if console.configuration() != before {
+                assert!(is_lasting, "one fault at write {write} left something:\n{}", output.text());
+                assert!(output.status == 1 && output.stdout.contains("is left"), "{}", output.text());
+                assert!(remove_leftovers(&home, &output).iter().all(|status| *status == 0), "{}", output.text());
+            }
+            assert_unchanged(&console, &before, &output);
+
+            // A write whose answer is lost succeeds once it has been read back.
+            assert_eq!(output.status, i32::from(!matches!(effect, Effect::DropAfter)), "{}", output.text());
         }
-        assert_unchanged(&console, &before, &output);
-
-        // A write whose answer is lost succeeds once it has been read back.
-        assert_eq!(output.status, i32::from(!matches!(effect, Effect::DropAfter)), "{}", output.text());
     }
     writes
-}
-
-#[test]
-fn after_a_refusal_at_any_write_the_console_is_as_it_began() {
-    spoil_each_write(Effect::Refuse, false);
-}
-
-#[test]
-fn after_a_lost_answer_at_any_write_the_console_is_as_it_began() {
-    spoil_each_write(Effect::DropAfter, false);
-}
-
-#[test]
-fn when_writes_fail_from_any_point_on_what_is_left_is_named_with_its_command() {
-    spoil_each_write(Effect::Refuse, true);
 }
 
 #[test]
