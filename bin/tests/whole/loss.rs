@@ -54,6 +54,21 @@ fn a_carried_member_alone_is_neither_drift_nor_a_conflict() {
 }
 
 #[test]
+fn a_forced_restore_writes_the_carried_members_that_are_lacking_and_names_those_that_differ() {
+    let bench = Bench::new();
+    let section = |console: &simulator::Simulator| {
+        console.objects("setting").into_iter().find(|section| section["key"] == "dpi").unwrap()
+    };
+    bench.a.edit("setting", section(&bench.a)["_id"].as_str().unwrap(), json!({"depth": 3, "scans": 70}));
+    bench.b.edit("setting", section(&bench.b)["_id"].as_str().unwrap(), json!({"scans": 2}));
+    bench.restore().says("differs from the snapshot in `depth`, `scans`,");
+
+    bench.on_b(&[], &["--force"]).exits(0).says("differs from the snapshot in `scans`,");
+    assert_eq!((&section(&bench.b)["depth"], &section(&bench.b)["scans"]), (&json!(3), &json!(2)));
+    bench.on_b(&[], &["--force"]).exits(0).says("Nothing to write");
+}
+
+#[test]
 fn text_that_only_looks_like_a_secret_is_restored_and_text_that_holds_one_is_a_loss() {
     let bench = Bench::new().unsealed();
     bench.a.edit("user", "NAS", json!({"note": "stream at rtsp://10.0.20.9:554/main", "name": "[IoT]: Guest pass"}));

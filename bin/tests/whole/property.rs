@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Kind, Lifecycle, Module, Storage, put};
+use model::{Field, Kind, Lifecycle, Module, Object, Storage, Ty, put};
 use serde_json::{Value, json};
 use simulator::{Contents, Firewall, Options, Simulator};
 
@@ -136,9 +136,10 @@ fn fill(bench: &Bench, firewall: Firewall, seed: u64) -> Vec<(Kind, String)> {
         without_invented(&mut device);
         let mut element = device[array][0].take();
         own.as_object().unwrap().iter().for_each(|(name, value)| element[name] = value.clone());
-        device.as_object_mut().unwrap().retain(
-            |name, _| !matches!(Kind::Device.field(name), Some(field) if matches!(field.ty, model::Ty::Keyed(_))),
-        );
+        device
+            .as_object_mut()
+            .unwrap()
+            .retain(|name, _| !matches!(Kind::Device.field(name), Some(field) if matches!(field.ty, Ty::Keyed(_))));
         device["config_network"]["type"] = "static".into();
         let key = Kind::Device.field(array).unwrap().ty.members()[0].name;
         let held = bench.a.object("device", mac).unwrap()[array].as_array().cloned().unwrap_or_default();
@@ -171,6 +172,27 @@ fn comparable(console: &Simulator, kind: Kind, key: &str) -> Value {
     let mut object = find(console, kind, key).unwrap_or_else(|| panic!("there is no {kind} {key}"));
     rewrite(&mut object, &names.collect());
     object
+}
+
+/// An object as it counts on another console, which has its own keys and hardware, and may leave a default unsaid.
+fn portable(raw: &Value, kind: Kind) -> Value {
+    fn reduce(value: &mut Value, fields: &[Field], owns: &dyn Fn(&str) -> bool) {
+        value.as_object_mut().unwrap().retain(|name, _| !owns(name));
+        for field in fields {
+            let held = field.read(value);
+            // Only where the table states what absence means. A guessed default must come back as it was.
+            if !held.is_null() && field.is_unset(&held) && !field.has_guessed_default() {
+                put(value, field.name, None);
+            } else if let (Ty::Keyed(members), Some(Value::Array(elements))) = (field.ty, value.get_mut(field.name)) {
+                let owns = |name: &str| owns(&format!("{}[].{name}", field.name));
+                elements.iter_mut().for_each(|element| reduce(element, members, &owns));
+                elements.retain(|element| element.as_object().unwrap().len() > 1);
+            }
+        }
+    }
+    let (object, mut reduced) = (Object::new(kind, raw.clone()), raw.clone());
+    reduce(&mut reduced, kind.fields_of(&object.key), &|name| name != kind.spec().key && object.owns(name));
+    reduced
 }
 
 /// Where an object differs from what it was, but for what the controller owns.
@@ -212,7 +234,8 @@ fn check(firewall: Firewall, seed: u64) {
     printed += &bench.on_b(&[], &["--force", "--dry-run", "--json"]).exits(0).text();
     printed += &bench.on_b(&[], &["--force"]).exits(0).text();
     for ((kind, key), was) in filled.iter().zip(&originals) {
-        faults.extend(lost(was, &comparable(&bench.b, *kind, key), *kind, true));
+        let is = comparable(&bench.b, *kind, key);
+        faults.extend(lost(&portable(was, *kind), &portable(&is, *kind), *kind, true));
     }
     assert_eq!(faults, [""; 0], "after restore, with seed {seed}");
     bench.restore().says("Nothing to write");

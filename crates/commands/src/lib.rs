@@ -3,6 +3,7 @@
 //! This crate holds only a reader. It builds write requests as values, and cannot send them.
 
 mod arguments;
+mod carrying;
 mod data;
 mod error;
 mod malformed;

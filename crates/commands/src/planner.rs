@@ -178,7 +178,7 @@ impl<'a> Planner<'a> {
         self.update_carrying(object, values, Fields::new()).await
     }
 
-    /// The same, with carried members. They go along only if a field changes, since one of them may be a counter.
+    /// The same, with carried members. Beside values, they go along only if a field changes: one may be a counter.
     pub fn update_carrying<'b>(
         &'b mut self,
         object: &'b Arc<Object>,
@@ -186,6 +186,9 @@ impl<'a> Planner<'a> {
         mut carried: Fields,
     ) -> BoxFuture<'b, Result<Arc<Object>>> {
         Box::pin(async move {
+            if values.is_empty() && !carried.is_empty() {
+                return self.carry(object, &carried).await;
+            }
             let kind = object.kind;
             self.site.check_served(kind, values.keys())?;
             rules::drop_spelt_out(self.site, object, &mut values).await?;
@@ -310,7 +313,7 @@ impl<'a> Planner<'a> {
         self.push(change, Some(object.clone())).await.map(drop)
     }
 
-    async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
+    pub(crate) async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
         if change.op != Op::Action && base.as_ref().is_some_and(|base| !base.is_whole()) {
             refuse!(
                 "part of {} cannot be read as JSON, so a write could lose it. Change it on the controller.",

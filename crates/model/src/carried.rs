@@ -77,6 +77,11 @@ impl Object {
         // Hardware's other members are its live state, and the other applications take back only what they document.
         if !spec.strict && matches!(spec.storage, Storage::Rest(_) | Storage::V2(_) | Storage::Settings) {
             self.collect_unknown("", "", self.raw(), &mut found);
+        } else if spec.storage == Storage::Devices {
+            for list in self.modelled().filter(|field| field.writable && matches!(field.ty, Ty::List(Ty::Object(_)))) {
+                let held = self.raw_at(list.name);
+                found.extend(leftover(held, &list.ty.read(held)).map(|rest| (list.name.into(), rest)));
+            }
         }
         for array in self.modelled().filter(|field| matches!(field.ty, Ty::Keyed(_))).filter(|one| one.needs.is_none())
         {
@@ -215,8 +220,14 @@ mod tests {
             "_id": "d1", "mac": "02:00:00:00:00:01", "uptime": 9,
             "port_overrides": [{"port_idx": 3, "cable": "blue"}],
             "radio_table": [{"radio": "ad", "channel": 1.5, "nss": 2}],
+            "mbb_overrides": {"signal": 4, "sim": [{"slot": 1, "esim": true}]},
         });
         let carried = Object::new(Kind::Device, device).carried();
-        assert_eq!(Value::from(carried), json!({"port_overrides[3].cable": "blue", "radio_table[ad].channel": 1.5}));
+        assert_eq!(
+            Value::from(carried),
+            json!({
+                "port_overrides[3].cable": "blue", "radio_table[ad].channel": 1.5, "mbb_overrides.sim": {"0": {"esim": true}},
+            })
+        );
     }
 }

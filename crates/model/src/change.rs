@@ -159,6 +159,11 @@ impl Change {
         self.kind == Kind::FirewallPolicyOrder && self.before == self.after
     }
 
+    /// Whether this writes carried members, and no field.
+    pub fn only_carries(&self) -> bool {
+        self.op == Op::Update && self.after.is_empty() && !self.carried.is_empty()
+    }
+
     /// Whether this unlocks a door, for a moment or by a rule. Undo never makes such a change, and replay only if asked.
     pub fn opens_door(&self) -> bool {
         let opens = |(path, value): (&String, &Value)| match path.as_str() {
@@ -237,6 +242,9 @@ impl Change {
     /// Each field in words, as in `name: 'AP 3' → 'Attic AP'`, with secrets hidden and known ids shown as names.
     /// A create leaves out its name, which the headline has, and its defaults.
     pub fn details(&self, identities: &Identities) -> Vec<String> {
+        if self.only_carries() {
+            return vec!["members that no field describes".into()];
+        }
         let shown = |path: &str, value: &Value| {
             let mut value = value.clone();
             if let Some(field) = self.kind.field(path) {

@@ -250,6 +250,7 @@ pub(crate) fn narrow(changes: &mut Vec<Change>, kinds: &[KindFilter]) {
                 (is_first_setting && path == spec.key) || covering.iter().any(|kind| kind.covers_path(path))
             });
         }
+        change.carried.after.retain(|path, _| change.after.contains_key(path));
         !covering.is_empty() && (change.op == Op::Update || is_first_setting)
     });
 }

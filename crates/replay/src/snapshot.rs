@@ -52,9 +52,11 @@ pub(crate) fn is_optional(record: &Record) -> bool {
 fn configuration(object: &Object) -> Fields {
     let (kind, mut fields) = (object.kind, object.fields());
     let is_kept_by_controller = kind == Kind::ApGroup && object.builtin().is_some();
+    // What is not in force may be a live value, such as a WAN's lease. A local network has none, and is made whole.
+    let may_be_live = !(kind == Kind::Network && is_local(object));
     fields.retain(|path, value| match object.field(path) {
         _ if path == kind.spec().key => true,
-        Some(field) if field.passing || field.console || !field.is_in_force(object.raw()) => false,
+        Some(field) if field.passing || field.console || (may_be_live && !field.is_in_force(object.raw())) => false,
         Some(field) if kind.is_keyed_by_mac() => !field.is_unset(value) || field.has_guessed_default(),
         _ => !is_kept_by_controller && !follows_by_itself(object, path),
     });

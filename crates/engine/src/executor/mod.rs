@@ -187,7 +187,8 @@ impl<'a> Executor<'a> {
         let namesakes = self.namesakes(change).await.map_err(|error| error.to_string())?;
         let is_already_so = |base: &Object| change.after.iter().all(|(path, value)| base.surely_has(path, value));
         let is_up_to_date = !self.unconfirmed.contains(&change.id);
-        if change.op == Op::Update && is_up_to_date && base.as_deref().is_some_and(is_already_so) {
+        let sets_fields = change.op == Op::Update && !change.only_carries();
+        if sets_fields && is_up_to_date && base.as_deref().is_some_and(is_already_so) {
             return Ok(None);
         }
         let request =

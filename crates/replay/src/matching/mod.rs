@@ -247,9 +247,13 @@ impl<'a> Matching<'a> {
         self.drop_fields_ahead(&mut steps[done..], object);
         // The order is judged afresh in the rehearsal, once the policies are there.
         let done = if thread.kind == Kind::FirewallPolicyOrder { 0 } else { done };
+        let count = steps.len();
         for (index, mut step) in steps.into_iter().enumerate() {
             if index < done && step.change.op != Op::Action {
-                if step.moves.is_empty() {
+                // Carried members are judged in the rehearsal, once the ids in them are known.
+                let ends_snapshot = index + 1 == count && self.calls[step.call].record.tool == snapshot::TOOL;
+                let carries = step.change.only_carries() || (ends_snapshot && !step.change.carried.is_empty());
+                if step.moves.is_empty() && !carries {
                     continue;
                 }
                 step.change.op = Op::Update;
@@ -283,7 +287,8 @@ impl<'a> Matching<'a> {
     /// An object that is later deleted is made only if a remaining step refers to it.
     fn make_what_is_needed(&mut self) {
         let needs = |steps: &[Step]| -> Vec<usize> {
-            let carried = steps.iter().flat_map(|step| step.change.carried.after.values().flat_map(carried_by));
+            let with_fields = steps.iter().filter(|step| !step.change.only_carries());
+            let carried = with_fields.flat_map(|step| step.change.carried.after.values().flat_map(carried_by));
             steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).chain(carried).collect()
         };
         let mut needed: Vec<_> = self.remaining.iter().flat_map(|steps| needs(steps)).collect();

@@ -2,10 +2,11 @@
 
 use commands::{drop_scrubbed, listed, losses};
 use model::{Change, Coverage, Fields, Object, fits_scrubbed, holds_marker, replace_ids};
+use serde_json::Value;
 
 use super::{Hold, Rehearsal};
 use crate::{
-    Cause, Job,
+    Cause, Job, snapshot,
     story::{Step, carried_by, token},
 };
 
@@ -39,12 +40,51 @@ impl Rehearsal<'_> {
             change.after.retain(|path, value| {
                 !(is_plain(path) && holds_marker(value) && fits_scrubbed(value, &object.get(path)))
             });
+            if change.after.is_empty() {
+                let held = object.carried();
+                change.carried.after.retain(|path, _| self.writes_alone(step, held.contains_key(path)));
+            }
         }
         lost.extend(losses(&change, coverage));
         lost.extend(drop_scrubbed(&mut change));
         lost.sort();
         lost.dedup();
         Ok((change, lost))
+    }
+
+    /// Whether a carried member is written though no field is.
+    ///
+    /// A snapshot's may be a counter, if the target has it too. If not, the target's version may drop it, and every
+    /// run would write it again, so that takes `--force`.
+    fn writes_alone(&self, step: &Step, is_held: bool) -> bool {
+        let is_snapshot = self.calls[step.call].record.tool == snapshot::TOOL;
+        self.request.job != Job::Drift && (!is_snapshot || (self.request.force && !is_held))
+    }
+
+    /// Names the carried members of a snapshot that an object will still lack, or hold otherwise.
+    pub(super) fn report_unlike(&mut self, step: &Step, object: &Object) {
+        let call = &self.calls[step.call];
+        if call.record.tool != snapshot::TOOL {
+            return;
+        }
+
+        let mut logged = step.change.clone();
+        logged.replace_ids(&self.ids);
+        let held = object.carried();
+        let is_unlike = |(path, value): &(String, Value)| match held.get(path) {
+            Some(held) => held != value && !holds_marker(value),
+            None => !object.field(path).is_some_and(|field| field.hashed),
+        };
+        let unlike: Vec<_> = logged.carried.after.into_iter().filter(is_unlike).map(|(path, _)| path).collect();
+
+        if !unlike.is_empty() {
+            self.warnings.push(format!(
+                "{}: {} differs from the snapshot in {}, which this release does not know. Check it on the controller.",
+                call.place,
+                object.subject(),
+                listed(&unlike)
+            ));
+        }
     }
 
     pub(super) fn report_loss(&mut self, at: usize, step: &Step, lost: &[String]) {

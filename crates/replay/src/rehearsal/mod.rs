@@ -282,7 +282,8 @@ impl<'a> Rehearsal<'a> {
                 let values = self.values(at, step, Some(&object))?;
                 self.check_zone(kind, Some(&object), &values).await?;
                 let (change, lost) = self.whole(step, values, Some(&object))?;
-                planner.update_carrying(&object, change.after, change.carried.after).await?;
+                let updated = planner.update_carrying(&object, change.after, change.carried.after).await?;
+                self.report_unlike(step, &updated);
                 self.report_loss(at, step, &lost);
                 self.awaits_create[at] = false;
                 Ok(())

@@ -77,7 +77,7 @@ impl NetChanges {
                 (true, Op::Delete) => "created, then deleted",
                 (true, _) => "created",
                 (false, Op::Delete) => "deleted",
-                _ if sum.after.is_empty() => "changed, then changed back",
+                _ if sum.after.is_empty() && !object.sum.only_carries() => "changed, then changed back",
                 _ => "changed",
             };
             let details = sum.details(&self.refs);
