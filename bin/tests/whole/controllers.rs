@@ -11,17 +11,18 @@ fn legacy() -> Options {
 }
 
 fn own_policies(bench: &Bench) -> Vec<String> {
-    let listed = bench.client.data("unifi_list_firewall_policies", json!({"limit": 100}));
+    let page = |offset: usize| {
+        let listed = bench.client.data("unifi_list_firewall_policies", json!({"limit": 100, "offset": offset}));
+        listed["items"].as_array().cloned().filter(|items| !items.is_empty())
+    };
+    let mut listed = Vec::new();
+    while let Some(items) = page(listed.len()) {
+        listed.extend(items);
+    }
     let internal = |policy: &&Value| {
         ["source", "destination"].iter().all(|side| policy[side]["zone_id"] == bench.id("zone", "Internal"))
     };
-    listed["items"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(internal)
-        .map(|policy| policy["name"].as_str().unwrap().into())
-        .collect()
+    listed.iter().filter(internal).map(|policy| policy["name"].as_str().unwrap().into()).collect()
 }
 
 #[test]

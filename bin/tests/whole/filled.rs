@@ -51,6 +51,7 @@ impl Filler {
             Ty::Form(Form::Ipv6, _) => format!("fd00::{:x}", self.rng.u16(1..)).into(),
             Ty::Form(Form::Netmask, _) => "255.255.255.0".into(),
             Ty::Form(Form::Host, _) => format!("{}.example", self.word(5)).into(),
+            Ty::Form(Form::Url, _) => format!("https://feeds.example/list?token=planted-{}", self.word(6)).into(),
             Ty::Form(Form::Service, _) => format!("_{}._tcp", self.word(5)).into(),
             Ty::Form(Form::Hex, _) => "a1b2c3"[..field.length.map_or(6, |(_, most)| most) as usize].into(),
             Ty::Form(Form::Colour, _) => format!("#{:06x}", self.rng.u32(..1 << 24)).into(),

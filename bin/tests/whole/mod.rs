@@ -4,6 +4,7 @@ mod controllers;
 mod fields;
 mod filled;
 mod identity;
+mod links;
 mod loss;
 mod property;
 mod sites;

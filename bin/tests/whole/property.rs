@@ -200,6 +200,8 @@ fn lost(was: &Value, is: &Value, kind: Kind, is_elsewhere: bool) -> Vec<String> 
     const OWNED: [&str; 9] =
         ["_id", "id", "site_id", "external_id", "index", "x_iapp_key", "firewall_zone_id", "zone_key", "default_zone"];
     let counts = |member: &str| match kind.fields().iter().find(|field| field.name.split('.').next() == Some(member)) {
+        // On these versions it mirrors the site's mDNS scope, and takes no write.
+        Some(_) if (kind, member) == (Kind::Network, "mdns_enabled") => false,
         Some(field) => field.writable && !field.passing && !(field.console && is_elsewhere),
         // The rest of a device or a client is its live state.
         None => !OWNED.contains(&member) && !kind.is_keyed_by_mac(),

@@ -82,7 +82,7 @@ fn an_assistants_session_replays_on_a_twin_and_undoes() {
         apply("create_iot_network", json!({"name": "Sensors", "vlan_id": 66, "passphrase": "planted-key"}));
         apply(
             "update_vlan",
-            json!({"network_id": "Default", "updates": {"dhcpd_dns_1": "10.0.66.53", "mdns_enabled": false}}),
+            json!({"network_id": "Default", "updates": {"dhcpd_dns_1": "10.0.66.53", "igmp_snooping": true}}),
         );
         apply("create_port_forward", json!({"name": "Hub", "fwd": "10.0.66.9", "fwd_port": 443, "dst_port": 4443}));
         for kind in [Kind::Wlan, Kind::PortForward, Kind::PortProfile, Kind::FirewallGroup] {

@@ -28,8 +28,9 @@ pub use planner::{Planner, carried_references, references};
 pub use previews::Previews;
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
-    adapt, are_rivals, cannot_merge, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
-    is_controllers_choice, is_local, is_retracted, is_switch, listed, losses, namesakes, rivals, show_zone_effects,
+    adapt, are_rivals, cannot_merge, check_unmoved, default_network, drop_scrubbed, follows_by_itself, identify,
+    is_address, is_among, is_controllers_choice, is_local, is_retracted, is_switch, listed, losses, namesakes, rivals,
+    show_zone_effects, takes_mdns,
 };
 pub use site::{Firewall, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};

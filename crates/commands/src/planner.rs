@@ -9,7 +9,7 @@ use std::{
 use futures::future::BoxFuture;
 use model::{
     Action, Carried, Change, Fields, Identity, Kind, Object, Op, Ty, holds_marker, is_id_shaped, is_placeholder,
-    printable, replace_ids, show, texts_in,
+    printable, replace_ids, show, texts_of_member,
 };
 use serde_json::Value;
 
@@ -200,6 +200,7 @@ impl<'a> Planner<'a> {
                 !is_kept
             });
             check_writable(kind, &values)?;
+            rules::keep_key_pair(self, object, &mut values);
             self.drop_unclearable(object, &mut values);
             if values.is_empty() {
                 self.leave(object);
@@ -376,7 +377,7 @@ impl<'a> Planner<'a> {
 
 /// The objects whose ids the carried members hold.
 pub async fn carried_references(site: &Site, carried: &Carried) -> Result<Vec<Arc<Object>>> {
-    let texts: Vec<_> = carried.before.values().chain(carried.after.values()).flat_map(texts_in).collect();
+    let texts: Vec<_> = carried.before.iter().chain(&carried.after).flat_map(texts_of_member).collect();
     let mut found = Vec::new();
     for id in texts.into_iter().filter(|text| is_id_shaped(text) || is_placeholder(text)) {
         found.extend(site.by_any_id(id).await?);

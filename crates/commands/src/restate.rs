@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use futures::future::BoxFuture;
 use model::{
     Change, Coverage, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, Storage, fits_scrubbed, holds_marker,
-    holds_placeholder, mismatch, replace_ids, texts_in, with_ids,
+    holds_placeholder, mismatch, replace_ids, texts_of_member, with_ids,
 };
 
 use serde_json::Value;
@@ -68,7 +68,7 @@ impl Restate {
                     return Err(self.missing(kind, &id));
                 }
             }
-            for id in logged.carried.after.values().flat_map(texts_in) {
+            for id in logged.carried.after.iter().flat_map(texts_of_member) {
                 let Some(identity) = self.refs.get(id) else { continue };
                 if self.locate(planner, &mut ids, identity.kind, id).await?.is_none() {
                     return Err(self.missing(identity.kind, id));

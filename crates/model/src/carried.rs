@@ -12,10 +12,12 @@
 //! Inside a list, an unknown member goes by its item's position, so it means something only beside that very list.
 //! A known field that holds a value of an unknown sort is carried too, whole.
 
+use std::{collections::HashMap, mem};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Fields, Kind, Object, SCRUBBED, Storage, Ty};
+use crate::{Fields, Kind, Object, SCRUBBED, Storage, Ty, replace_ids};
 
 /// The carried members that a change takes away and brings, by flat path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,27 @@ pub fn texts_in(value: &Value) -> Vec<&str> {
         Value::Array(items) => items.iter().flat_map(texts_in).collect(),
         Value::Object(members) => members.values().flat_map(texts_in).collect(),
         _ => Vec::new(),
+    }
+}
+
+/// What could be an id at the end of a member's name, as in `dhcpd_user_option_<id>`.
+fn id_in_name(path: &str) -> Option<&str> {
+    let (_, end) = path.rsplit_once('_')?;
+    // Whatever stands in for an id ends in an angle bracket.
+    (is_id_shaped(end) || end.ends_with('>')).then_some(end)
+}
+
+/// Each text of a carried member that could be an id: in its name, or in its value.
+pub fn texts_of_member<'a>((path, value): (&'a String, &'a Value)) -> impl Iterator<Item = &'a str> {
+    id_in_name(path).into_iter().chain(texts_in(value))
+}
+
+/// Swaps the ids in carried members, and in their names.
+pub fn replace_carried_ids(members: &mut Fields, ids: &HashMap<String, String>) {
+    for (path, mut value) in mem::take(members) {
+        replace_ids(&mut value, ids);
+        let renamed = id_in_name(&path).and_then(|id| Some(format!("{}{}", path.strip_suffix(id)?, ids.get(id)?)));
+        members.insert(renamed.unwrap_or(path), value);
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Action, Carried, Field, Kind, printable, show};
+use crate::{Action, Carried, Field, Kind, printable, replace_carried_ids, show};
 
 /// Field values by flat path: `name`, `source.zone_id`, `port_overrides[5].poe_mode`. Null means unset.
 pub type Fields = Map<String, Value>;
@@ -216,9 +216,11 @@ impl Change {
         if let Some(id) = ids.get(&self.id) {
             self.id.clone_from(id);
         }
-        for values in [&mut self.before, &mut self.after, &mut self.carried.before, &mut self.carried.after] {
+        for values in [&mut self.before, &mut self.after] {
             values.values_mut().for_each(|value| replace_ids(value, ids));
         }
+        replace_carried_ids(&mut self.carried.before, ids);
+        replace_carried_ids(&mut self.carried.after, ids);
     }
 
     /// The change as a tool's answer gives it.

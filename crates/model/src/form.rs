@@ -21,6 +21,8 @@ pub enum Form {
     /// An IP protocol's number. Its names come with the field.
     Protocol,
     Host,
+    /// A web address. Its query may hold a token, and is hidden as a secret is.
+    Url,
     /// An mDNS service type.
     Service,
     Hex,
@@ -58,6 +60,10 @@ impl Form {
             Self::Source => address_range(text.trim_prefix('!')).is_some(),
             Self::Protocol => return Some(text.parse::<u8>().ok()?.to_string()),
             Self::Host => is_host(text),
+            Self::Url => {
+                ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme))
+                    && !text.contains(|c: char| c.is_whitespace() || c.is_control())
+            }
             Self::Service => {
                 let name =
                     ["._tcp", "._udp"].iter().find_map(|end| text.trim_suffix(".local").strip_circumfix('_', end))?;
@@ -90,6 +96,7 @@ impl Form {
             Self::Source => "an IP address, a subnet or a range, with ! in front for all but that",
             Self::Protocol => "a protocol's number from 0 to 255",
             Self::Host => "a host name or domain",
+            Self::Url => "an address that starts with http:// or https://",
             Self::Service => "a service type such as _printer._tcp",
             Self::Hex => "hexadecimal digits",
             Self::Colour => "a colour such as #0559C9",

@@ -22,7 +22,7 @@ mod timestamp;
 mod ty;
 
 pub use action::{Action, ActionRoute, Subject};
-pub use carried::{Carried, is_id_shaped, texts_in};
+pub use carried::{Carried, is_id_shaped, replace_carried_ids, texts_in, texts_of_member};
 pub use change::{
     Change, Fields, Identities, Identity, Kept, Op, StepResult, holds_placeholder, is_placeholder, placeholder,
     replace_ids, with_ids,
@@ -37,7 +37,7 @@ pub use outcome::{DeniedBy, Outcome};
 pub use page::{Page, Paging};
 pub use pick::{Picked, Picker};
 pub use ranges::{address_range, port_ranges};
-pub use secret::{SCRUBBED, Secret, fits_scrubbed, holds_marker};
+pub use secret::{SCRUBBED, Secret, fits_scrubbed, holds_marker, without_query};
 pub use sync::lock;
 pub use text::{mismatch, nearest, plural, printable, show};
 pub use timestamp::{LocalTime, Timestamp};

@@ -24,6 +24,11 @@ pub fn holds_marker(value: &Value) -> bool {
     }
 }
 
+/// The web address with its query hidden, if it has one.
+pub fn without_query(url: &str) -> Option<String> {
+    url.split_once('?').filter(|(_, query)| !query.is_empty()).map(|(start, _)| format!("{start}?{SCRUBBED}"))
+}
+
 /// Whether scrubbing could have made `logged` of `live`: they agree in all but what the markers stand for.
 pub fn fits_scrubbed(logged: &Value, live: &Value) -> bool {
     match (logged, live) {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Field, Fields, Form, Kind, Mac, SCRUBBED, Timestamp, address_range, at, holds_marker, nearest, put,
-    ranges::is_ports, show,
+    ranges::is_ports, show, without_query,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -302,6 +302,10 @@ impl Ty {
         self.visit(value, &mut |ty, value| {
             if matches!(ty, Self::Secret) && !value.is_null() && *value != "" {
                 *value = SCRUBBED.into();
+            } else if let (Self::Form(Form::Url, _), Some(url)) = (ty, value.as_str())
+                && let Some(hidden) = without_query(url)
+            {
+                *value = hidden.into();
             }
         });
     }

@@ -8,7 +8,9 @@ use commands::{
     references, rivals, storage,
 };
 use engine::Engine;
-use model::{Carried, Change, Coverage, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage};
+use model::{
+    Carried, Change, Coverage, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage, printable,
+};
 use serde_json::{Value, json};
 
 use crate::{CLIENT_ID, story::MEMBERS};
@@ -33,6 +35,8 @@ const NEVER_COVERED: &[&str] = &[
     "what belongs to the whole console, and the devices' SSH credentials",
     "administrators, vouchers, firmware and adoption",
     "history and statistics",
+    "NAT rules, switch ACLs, QoS rules, object-oriented policies, app blocks, WireGuard peers and client groups",
+    "which networks mDNS is on for, from Network 10",
 ];
 
 pub struct Snapshot {
@@ -171,6 +175,12 @@ impl Snapshot {
                     kind.label(),
                     objects.len()
                 ));
+            }
+            if kind == Kind::Setting {
+                for name in storage::unknown_sections(&site).await?.iter().filter(|name| !kind.is_console_wide(name)) {
+                    not_covered
+                        .push(format!("the settings section '{}', which this release does not know", printable(name)));
+                }
             }
             let unread = kind.fields().iter().filter(|field| field.writable && !site.serves(field));
             let unread: Vec<_> = unread.map(|field| field.name).collect();

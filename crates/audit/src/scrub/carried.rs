@@ -33,6 +33,7 @@ fn walk(name: &str, is_suspect: bool, value: &mut Value, refs: &Identities, visi
                 visit(value);
             }
         }
+        Value::String(text) if name.starts_with("dhcpd_user_option_") && is_host_list(text) => {}
         Value::String(text) if looks_generated(text) => visit(value),
         Value::String(_) | Value::Number(_) if is_suspect => visit(value),
         _ => {}
@@ -45,6 +46,13 @@ fn is_suspect_name(name: &str) -> bool {
     is_secret_name(name)
         || SUSPECT_PARTS.iter().any(|part| lower.contains(part))
         || words.any(|word| SUSPECT_WORDS.contains(&word))
+}
+
+/// Whether text is domains or addresses, as a DHCP search list or a list of servers is.
+fn is_host_list(text: &str) -> bool {
+    let is_word = |word: &str| word.len() < 16 && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let is_host = |host: &str| host.contains('.') && host.split(['.', '-']).all(is_word);
+    text.split([',', ' ']).filter(|host| !host.is_empty()).all(is_host)
 }
 
 /// Whether text is long, and not an address or a controller's own sort of word, such as `round_robin` or `ALL_CLIENTS`.

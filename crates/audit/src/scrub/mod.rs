@@ -9,7 +9,7 @@ mod tests;
 use std::{borrow::Cow, collections::BTreeSet, fmt, mem, sync::OnceLock};
 
 use aho_corasick::AhoCorasick;
-use model::{Change, Identities, Kind, Mac, SCRUBBED, holds_marker, printable};
+use model::{Change, Identities, Kind, Mac, SCRUBBED, holds_marker, printable, without_query};
 use names::is_secret_name;
 use serde_json::{Map, Value};
 
@@ -56,7 +56,7 @@ enum Standing {
 }
 
 impl Standing {
-    fn of_member(self, name: &str, value: &Value, in_voucher: bool) -> Self {
+    fn of_member(self, name: &str, value: &Value, own_secret: Option<&str>) -> Self {
         let is_schema = || value.as_object().is_some_and(|members| members.values().all(|v| v.get("type").is_some()));
         match self {
             Self::Secret => Self::Secret,
@@ -70,7 +70,7 @@ impl Standing {
                     Self::Secret
                 }
             }
-            _ if in_voucher && name == "code" => Self::Secret,
+            _ if own_secret == Some(name) => Self::Secret,
             _ if name == "names" || (name == "properties" && is_schema()) => Self::Dictionary,
             Self::Settings => Self::Settings,
             _ => Self::Open,
@@ -94,9 +94,14 @@ impl Standing {
     }
 }
 
-/// A voucher as the controller gives it. The answer that hands out new codes has another shape, and shows them.
-fn is_voucher(members: &Map<String, Value>) -> bool {
-    ["code", "quota", "site_id"].iter().all(|name| members.contains_key(*name))
+/// The member that is a secret in an object of this shape, though its name is harmless elsewhere.
+fn own_secret(members: &Map<String, Value>) -> Option<&'static str> {
+    // A voucher as the controller gives it. The answer that hands out new codes has another shape, and shows them.
+    if ["code", "quota", "site_id"].iter().all(|name| members.contains_key(*name)) {
+        return Some("code");
+    }
+    // Some providers take the customer's login as a WAN's DHCP option.
+    members.contains_key("optionNumber").then_some("value")
 }
 
 /// Clients may send an object as a string.
@@ -130,7 +135,7 @@ impl Scrubber {
     /// Remembers the secrets in a change's fields, and what could be one among its carried members.
     pub fn learn_change(&mut self, change: &Change, refs: &Identities) {
         for fields in [&change.before, &change.after, &change.asked] {
-            self.learn_members(fields, Standing::of_change(change), change.kind == Kind::Voucher);
+            self.learn_members(fields, Standing::of_change(change), (change.kind == Kind::Voucher).then_some("code"));
         }
         // A short suspect may be a plain word or number, which must not vanish from the other fields.
         for (path, value) in change.carried.before.iter().chain(&change.carried.after) {
@@ -168,12 +173,12 @@ impl Scrubber {
             },
             Value::Number(number) if standing.hides() => self.learn_text(&number.to_string()),
             Value::Array(items) => items.iter().for_each(|item| self.learn_value(item, standing)),
-            Value::Object(members) => self.learn_members(members, standing, is_voucher(members)),
+            Value::Object(members) => self.learn_members(members, standing, own_secret(members)),
             _ => {}
         }
     }
 
-    fn learn_members(&mut self, members: &Map<String, Value>, standing: Standing, in_voucher: bool) {
+    fn learn_members(&mut self, members: &Map<String, Value>, standing: Standing, own_secret: Option<&str>) {
         let standing = standing.within(members);
         // A login or server may hold a token, but not if it is part of the public host name, which replay needs whole.
         let host = members.get("host_name").and_then(Value::as_str).unwrap_or_default();
@@ -181,7 +186,10 @@ impl Scrubber {
             matches!(name, "login" | "server") && value.as_str().is_some_and(|text| host.contains(text))
         };
         for (name, value) in members.iter().filter(|(name, value)| !is_public(name, value)) {
-            self.learn_value(value, standing.of_member(name, value, in_voucher));
+            self.learn_value(value, standing.of_member(name, value, own_secret));
+        }
+        if let Some((_, query)) = members.get("url").and_then(|url| url.as_str()?.split_once('?')) {
+            self.learn_text(query);
         }
     }
 
@@ -264,9 +272,12 @@ impl Scrubber {
     }
 
     fn scrub_members(&self, members: &mut Map<String, Value>, standing: Standing, spared: &[&str]) {
-        let (in_voucher, standing) = (is_voucher(members), standing.within(members));
+        let (own_secret, standing) = (own_secret(members), standing.within(members));
+        if let Some(url) = members.get("url").and_then(|url| without_query(url.as_str()?)) {
+            members.insert("url".into(), url.into());
+        }
         for (name, value) in members.iter_mut() {
-            let standing = standing.of_member(name, value, in_voucher);
+            let standing = standing.of_member(name, value, own_secret);
             if standing.hides() || !value.is_string() || !spared.contains(&name.as_str()) {
                 self.scrub_value(value, standing, spared);
             }

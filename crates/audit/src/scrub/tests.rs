@@ -168,6 +168,7 @@ fn the_names_that_are_scrubbed_are_exactly_the_fields_that_are_secret() {
                     assert!(!hides_all, "{kind} {}", field.name);
                     check(kind, field.ty.members());
                 }
+                ty if field.name == "value" && fields[0].name == "optionNumber" => assert!(ty.holds_secrets()),
                 ty => assert_eq!(is_secret_name(field.name) && !is_host, ty.holds_secrets(), "{kind} {}", field.name),
             }
         }

@@ -6,7 +6,7 @@ use model::{Action, Fields, Kind, Object, split_keyed};
 use serde_json::Value;
 
 use super::{Draft, Edit, default_network, is_local, subnet};
-use crate::{Planner, Result, Site, error::refuse};
+use crate::{Planner, Result, Site, error::refuse, storage};
 
 /// The row of a device's live table whose `key` member reads as `wanted`.
 fn row<'a>(device: &'a Object, table: &str, key: &str, wanted: &str) -> Option<&'a Value> {
@@ -56,9 +56,6 @@ pub(super) fn prepare_device(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Resu
         match array {
             "port_overrides" => {
                 let port = port(device, key)?;
-                if member == "poe_mode" && edit.is_set(path) && port["port_poe"] != true {
-                    refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", device.subject());
-                }
                 let is_vlan =
                     matches!(member, "native_networkconf_id" | "tagged_vlan_mgmt" | "excluded_networkconf_ids");
                 if is_vlan && edit.is_set(path) && edit.is_set(&format!("{array}[{key}].portconf_id")) {
@@ -114,6 +111,8 @@ pub(super) fn complete_port(draft: &mut Draft, prefix: &str) -> Result<()> {
     let (forward, tagging) = (path("forward"), path("tagged_vlan_mgmt"));
     if draft.given(&path("speed")).is_some() {
         draft.imply(&path("autoneg"), false);
+        // Without autonegotiation, a port that is not told otherwise runs at half duplex.
+        draft.imply(&path("full_duplex"), true);
     }
     if draft.gives(&forward, "disabled") {
         if !draft.gives(&path("port_security_enabled"), true) && !draft.subject.has(&forward, "disabled") {
@@ -146,12 +145,19 @@ pub(super) fn complete_device(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// A profile's native network cannot be unset again, only given as the default network, which means the same.
+/// Some fields cannot be unset again, only given as the default network, which means the same.
 pub(crate) async fn drop_spelt_out(site: &Site, object: &Object, values: &mut Fields) -> Result<()> {
-    const NATIVE: &str = "native_networkconf_id";
-    let unsets = object.kind == Kind::PortProfile && values.get(NATIVE).is_some_and(Value::is_null);
-    if unsets && object.text(NATIVE) == default_network(site).await?.id {
-        values.shift_remove(NATIVE);
+    let Some(path) = storage::default_network_field(object.kind) else { return Ok(()) };
+    if !values.get(path).is_some_and(Value::is_null) {
+        return Ok(());
+    }
+
+    let default = default_network(site).await?;
+    if object.text(path) == default.id {
+        values.shift_remove(path);
+    } else if object.kind == Kind::Device && !object.get(path).is_null() {
+        // A device shows a write late, so the read-back needs a value to wait for.
+        values.insert(path.into(), default.id.as_str().into());
     }
     Ok(())
 }
@@ -201,7 +207,12 @@ fn check_width(radio: &str, width: i64) -> Result<()> {
 /// A port's `poe_caps` has a bit for each sort of power that it can give.
 fn check_poe(device: &Object, index: &str, mode: &Value) -> Result<()> {
     const MODES: [(&str, u64); 3] = [("auto", 0b0011), ("pasv24", 0b0100), ("passthrough", 0b1000)];
-    let Some(capabilities) = port(device, index)?["poe_caps"].as_u64().filter(|bits| *bits > 0) else { return Ok(()) };
+    let port = port(device, index)?;
+    if port["port_poe"] != true {
+        refuse!("port {index} of {} has no PoE. Leave `poe_mode` out.", device.subject());
+    }
+
+    let Some(capabilities) = port["poe_caps"].as_u64().filter(|bits| *bits > 0) else { return Ok(()) };
     let offered = MODES.into_iter().filter(|(_, bits)| capabilities & bits != 0).map(|(mode, _)| mode);
     let offered: Vec<_> = offered.chain(["off"]).collect();
     if !offered.iter().any(|offered| mode == offered) {

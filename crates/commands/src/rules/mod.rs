@@ -8,6 +8,7 @@ mod firewall;
 mod hardware;
 mod identity;
 mod loss;
+mod network_links;
 mod networks;
 mod ordering;
 mod preference;
@@ -31,8 +32,11 @@ pub(crate) use hardware::{check_element, drop_spelt_out, is_uplink, network_hold
 pub use identity::{identify, namesakes, rivals};
 pub(crate) use loss::advise_on_loss;
 pub use loss::{drop_scrubbed, listed, losses};
+pub(crate) use network_links::keep_key_pair;
+pub use network_links::takes_mdns;
+pub use networks::default_network;
 pub use networks::is_local;
-pub(crate) use networks::{default_network, subnet};
+pub(crate) use networks::subnet;
 pub(crate) use ordering::{complete_order, spare_later_order};
 pub(crate) use preference::{accompany, spare_later_settings};
 pub use preference::{is_controllers_choice, is_switch};
@@ -79,6 +83,8 @@ pub(crate) async fn check(site: &Site, before: Option<&Object>, after: &Object) 
     }
     schedules::check(&edit)?;
     match after.kind {
+        Kind::Network => network_links::check_mdns(site, &edit).await,
+        Kind::FirewallZone => network_links::check_wans_stay_external(site, &edit).await,
         Kind::Wlan => wlans::check(&edit),
         Kind::Device => hardware::check_device(&edit),
         Kind::Client => hardware::check_client(site, &edit).await,
@@ -120,6 +126,9 @@ pub(crate) fn prepare<'a>(
         let Some(after) = after else {
             return match before {
                 Some(network) if network.kind == Kind::Network => networks::prepare_delete(planner, network).await,
+                Some(option) if option.kind == Kind::DhcpOption => {
+                    network_links::clear_option_values(planner, option).await
+                }
                 Some(policy) if policy.kind == Kind::FirewallPolicy => firewall::keep_place(planner, policy).await,
                 _ => Ok(()),
             };

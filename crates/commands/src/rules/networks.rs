@@ -17,7 +17,7 @@ pub fn is_local(network: &Object) -> bool {
 }
 
 /// The network that a port carries untagged unless told otherwise.
-pub(crate) async fn default_network(site: &Site) -> Result<Arc<Object>> {
+pub async fn default_network(site: &Site) -> Result<Arc<Object>> {
     match site.all(Kind::Network).await?.iter().find(|network| network.builtin().is_some() && is_local(network)) {
         Some(network) => Ok(network.clone()),
         None => refuse!("this site has no default network. Check it on the controller."),

@@ -28,9 +28,16 @@ pub(super) async fn add(site: &Site, change: &Change, after: &Object, body: &mut
             _ = body.insert("noted".into(), json!(!after.text("note").is_empty()))
         }
         Kind::Network if body.contains_key("purpose") => body.extend(zone_for_purpose(site, change, after).await?),
-        Kind::PortProfile => spell_out_profile(site, change, body).await?,
+        // In a stored profile, no `poe_mode` means auto. A write has to say so.
+        Kind::PortProfile if change.op == Op::Create => _ = body.entry("poe_mode").or_insert(json!("auto")),
         Kind::Device => list_allowed_macs(body),
         _ => {}
+    }
+    if let Some(path) = default_network_field(after.kind)
+        && change.op == Op::Update
+        && change.after.get(path).is_some_and(|network| network.is_null())
+    {
+        body.insert(path.into(), json!(default_network(site).await?.id));
     }
     Ok(())
 }
@@ -48,15 +55,13 @@ async fn zone_for_purpose(site: &Site, change: &Change, network: &Object) -> Res
     Ok(zone.map(|zone| ("firewall_zone_id".into(), json!(zone.id))).into_iter().collect())
 }
 
-/// In a stored profile, no `poe_mode` means auto and no native network means the default one. A write has to say so.
-async fn spell_out_profile(site: &Site, change: &Change, body: &mut Fields) -> Result<()> {
-    const NATIVE: &str = "native_networkconf_id";
-    if change.op == Op::Create {
-        body.entry("poe_mode").or_insert(json!("auto"));
-    } else if change.after.get(NATIVE).is_some_and(|network| network.is_null()) {
-        body.insert(NATIVE.into(), json!(default_network(site).await?.id));
+/// A kind's field that means the default network while it is unset. A write cannot unset it, and names that network.
+pub fn default_network_field(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::PortProfile => Some("native_networkconf_id"),
+        Kind::Device => Some("mgmt_network_id"),
+        _ => None,
     }
-    Ok(())
 }
 
 /// A disabled port is one whose list of allowed MACs is there, and empty.

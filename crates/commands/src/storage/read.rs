@@ -79,6 +79,13 @@ fn sections(mut stored: Vec<Object>) -> Vec<Object> {
     Kind::Setting.sections().iter().map(section).collect()
 }
 
+/// The names of the settings sections that a site holds and no table describes.
+pub async fn unknown_sections(site: &Site) -> Result<Vec<String>> {
+    let stored = objects(Kind::Setting, &site.read(Request::get(site.legacy(), "get/setting")).await?)?;
+    let names = stored.into_iter().map(|section| section.key);
+    Ok(names.filter(|name| !Kind::Setting.sections().contains(&name.as_str())).collect())
+}
+
 /// The objects with a MAC, or None if the kind can only be listed.
 pub(crate) async fn read_by_mac(site: &Site, kind: Kind, mac: &str) -> Result<Option<Vec<Object>>> {
     let path = match kind.spec().storage {

@@ -15,7 +15,8 @@ fn is_removable(kind: Kind, path: &str) -> bool {
 
 /// Whether a field can never be unset again, as its write merges and it has no clearing value.
 pub fn is_stuck(kind: Kind, path: &str) -> bool {
-    !is_removable(kind, path) && kind.field(path).is_some_and(|field| field.clearing().is_none())
+    let is_spelt_out = companions::default_network_field(kind) == Some(path);
+    !is_removable(kind, path) && !is_spelt_out && kind.field(path).is_some_and(|field| field.clearing().is_none())
 }
 
 /// `base` is the object as it stands. For a create it is the deleted object that is being put back, if any.

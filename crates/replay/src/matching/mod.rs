@@ -2,6 +2,7 @@
 
 mod assignment;
 mod conflicts;
+mod conventions;
 mod states;
 
 use std::{
@@ -50,6 +51,10 @@ pub(crate) struct Matching<'a> {
     pub ids: HashMap<String, String>,
     /// Every id that the target has been seen to hold.
     present: HashSet<String>,
+    /// Whether a network's `mdns_enabled` is a setting on the target, and not a mirror.
+    takes_mdns: bool,
+    /// The id of the target's default network, if a thread's kind has a field that falls back on it.
+    default_network: Option<String>,
 }
 
 impl<'a> Matching<'a> {
@@ -62,7 +67,22 @@ impl<'a> Matching<'a> {
         let count = story.threads.len();
         let (standings, remaining) = (vec![Standing::Absent; count], vec![Vec::new(); count]);
         let (problems, warnings, ids, present) = Default::default();
-        let mut matching = Self { story, calls, request, site, standings, remaining, problems, warnings, ids, present };
+        let (takes_mdns, default_network) = (false, None);
+        let mut matching = Self {
+            story,
+            calls,
+            request,
+            site,
+            standings,
+            remaining,
+            problems,
+            warnings,
+            ids,
+            present,
+            takes_mdns,
+            default_network,
+        };
+        matching.learn_conventions().await?;
         // A kind comes after those that it refers to, so its references can be compared.
         for kind in story.threads.iter().map(|thread| thread.kind).collect::<BTreeSet<_>>() {
             let threads: Vec<_> = (0..count).filter(|thread| story.threads[*thread].kind == kind).collect();
@@ -241,6 +261,7 @@ impl<'a> Matching<'a> {
                 _ => {}
             }
         }
+        self.warn_of_stuck_fields(&steps, object);
         let done = self.steps_done(&steps, object);
         let conflicts = self.conflicts(thread, &steps, done, object).or_else(|| self.split(&steps[done..], object));
         self.problems.extend(conflicts);
@@ -288,7 +309,7 @@ impl<'a> Matching<'a> {
     fn make_what_is_needed(&mut self) {
         let needs = |steps: &[Step]| -> Vec<usize> {
             let with_fields = steps.iter().filter(|step| !step.change.only_carries());
-            let carried = with_fields.flat_map(|step| step.change.carried.after.values().flat_map(carried_by));
+            let carried = with_fields.flat_map(|step| step.change.carried.after.iter().flat_map(carried_by));
             steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).chain(carried).collect()
         };
         let mut needed: Vec<_> = self.remaining.iter().flat_map(|steps| needs(steps)).collect();

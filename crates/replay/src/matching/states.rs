@@ -6,7 +6,7 @@ use commands::storage;
 use model::{Fields, Kind, Object, Op, fits_scrubbed, holds_marker, replace_ids};
 use serde_json::Value;
 
-use super::{Matching, retain_references};
+use super::{Matching, conventions::MDNS, retain_references};
 use crate::{
     Job,
     secrets::{is_opaque, keep_held, slots},
@@ -29,7 +29,8 @@ impl Matching<'_> {
     pub(super) fn holds(&self, object: &Object, path: &str, logged: &Value) -> bool {
         let Some(field) = object.field(path) else { return false };
         let cannot_be_unset = logged.is_null() && storage::is_stuck(object.kind, path);
-        if field.derived || cannot_be_unset {
+        let is_derived = field.derived && !(path == MDNS && self.takes_mdns);
+        if is_derived || cannot_be_unset {
             return true;
         }
         // What a controller does without a settings section is only our guess.
@@ -43,6 +44,11 @@ impl Matching<'_> {
             retain_references(&field.ty, &mut held, &|id| self.present.contains(id));
         }
         replace_ids(&mut wanted, &self.ids);
+        if storage::default_network_field(object.kind) == Some(path) {
+            for side in [&mut wanted, &mut held].into_iter().filter(|side| side.is_null()) {
+                *side = self.default_network.clone().into();
+            }
+        }
         if holds_marker(&wanted) {
             keep_held(field, &mut wanted, &held);
             if !field.ty.holds_secrets() {

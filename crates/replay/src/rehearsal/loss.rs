@@ -1,13 +1,13 @@
 //! Carried members on their way to the target, and what the log cannot give back.
 
 use commands::{drop_scrubbed, listed, losses};
-use model::{Change, Coverage, Fields, Object, fits_scrubbed, holds_marker, replace_ids};
+use model::{Change, Coverage, Fields, Kind, Object, fits_scrubbed, holds_marker, replace_carried_ids};
 use serde_json::Value;
 
 use super::{Hold, Rehearsal};
 use crate::{
     Cause, Job, snapshot,
-    story::{Step, carried_by, token},
+    story::{Step, carried_by, thread_of, token},
 };
 
 impl Rehearsal<'_> {
@@ -20,16 +20,17 @@ impl Rehearsal<'_> {
     ) -> Result<(Change, Vec<String>), Hold> {
         let mut change = Change { after: values, ..step.change.clone() };
         let mut lost = Vec::new();
-        for (path, value) in &mut change.carried.after {
-            let absent = carried_by(value)
+        for (path, value) in &change.carried.after {
+            let absent = carried_by((path, value))
                 .find(|thread| *thread < self.standings.len() && !self.ids.contains_key(&token(*thread)));
             match absent {
                 Some(thread) if self.awaits_create[thread] && !self.is_last_round => return Err(Hold::Needs(thread)),
                 Some(_) => lost.push(path.clone()),
-                None => replace_ids(value, &self.ids),
+                None => {}
             }
         }
         change.carried.after.retain(|path, _| !lost.contains(path));
+        replace_carried_ids(&mut change.carried.after, &self.ids);
 
         let mut coverage = self.calls[step.call].record.coverage();
         if let Some(object) = object {
@@ -50,6 +51,28 @@ impl Rehearsal<'_> {
         lost.sort();
         lost.dedup();
         Ok((change, lost))
+    }
+
+    /// A client group cannot be created here, and lacking it must not cost a client its block or its reservation.
+    pub(super) fn drop_absent_groups(&mut self, at: usize, step: &Step, values: &mut Fields) {
+        let call = &self.calls[step.call];
+        let may_drop = call.record.tool == snapshot::TOOL || self.request.skip_missing;
+        let Some(Value::Array(groups)) = values.get_mut("network_members_group_ids") else { return };
+        if !may_drop || step.change.kind != Kind::Client {
+            return;
+        }
+
+        let is_absent = |group: &mut Value| group.as_str().is_some_and(|token| !self.ids.contains_key(token));
+        for group in groups.extract_if(.., is_absent) {
+            let Some(group) = group.as_str().and_then(thread_of).and_then(|at| self.story.threads.get(at)) else {
+                continue;
+            };
+            let (client, group) = (self.story.threads[at].subject(), group.subject());
+            let warning = format!("{client} is left out of {group}: add that on the controller, then run this again.");
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
     }
 
     /// Whether a carried member is written though no field is.

@@ -350,6 +350,7 @@ impl<'a> Rehearsal<'a> {
     /// A step's values with the target's ids, and with every secret filled in.
     fn values(&mut self, at: usize, step: &Step, object: Option<&Object>) -> Result<Fields, Hold> {
         let (kind, mut values) = (step.change.kind, step.change.after.clone());
+        self.drop_absent_groups(at, step, &mut values);
         let is_absent = |thread: &usize| *thread < self.standings.len() && !self.ids.contains_key(&token(*thread));
         // The controller works a derived field out for itself, so one never holds a step up.
         values.retain(|path, value| {

@@ -15,7 +15,7 @@ use audit::Record;
 use commands::references;
 use model::{
     Change, Fields, Identity, Kind, Lifecycle, Object, Op, Outcome, holds_marker, holds_placeholder, is_placeholder,
-    printable, replace_ids, texts_in,
+    printable, replace_carried_ids, replace_ids, texts_of_member,
 };
 use serde_json::Value;
 
@@ -41,8 +41,8 @@ pub(crate) fn mentioned(kind: Kind, values: &Fields) -> impl Iterator<Item = usi
 }
 
 /// The threads whose ids a carried member holds.
-pub(crate) fn carried_by(value: &Value) -> impl Iterator<Item = usize> {
-    texts_in(value).into_iter().filter_map(thread_of)
+pub(crate) fn carried_by<'a>(member: (&'a String, &'a Value)) -> impl Iterator<Item = usize> {
+    texts_of_member(member).filter_map(thread_of)
 }
 
 /// The threads in a list of references.
@@ -263,15 +263,13 @@ impl Story {
     }
 
     fn tokenise_carried(&mut self, calls: &[Call], call: usize, carried: &mut Fields) {
-        for value in carried.values_mut() {
-            let mut tokens = HashMap::new();
-            for id in texts_in(value) {
-                if let Some(identity) = calls[call].record.refs.get(id) {
-                    tokens.insert(id.to_owned(), token(self.referred(calls, call, identity.kind, id, 0)));
-                }
+        let mut tokens = HashMap::new();
+        for id in carried.iter().flat_map(texts_of_member) {
+            if let Some(identity) = calls[call].record.refs.get(id) {
+                tokens.insert(id.to_owned(), token(self.referred(calls, call, identity.kind, id, 0)));
             }
-            replace_ids(value, &tokens);
         }
+        replace_carried_ids(carried, &tokens);
     }
 
     /// Gives a thread to each rival that stood beside the object, so that the one is never taken for the other.

@@ -30,6 +30,11 @@ pub fn accept(site: &Site, collection: &Collection, required: &str, body: &Value
         if rule_for(collection.fields, name).is_some() {
             return true;
         }
+        if let ("networkconf", Some(option)) = (collection.name, name.strip_prefix("dhcpd_user_option_"))
+            && site.by_id("dhcpoption", option).is_some()
+        {
+            return true;
+        }
         if is_servers(name) || among(collection.reported, name) {
             return false;
         }

@@ -28,6 +28,9 @@ pub fn create(site: &mut Site, collection: &Collection, body: &Value) -> Answer 
     let accepted = intake::accept(site, collection, collection.required, body, &Value::Null)?;
     let mut object = site.fresh_ids(collection.name).with(accepted);
     preference::choose(collection, &mut object);
+    if mirrors_mdns(site, collection) && object.has("mdns_enabled") {
+        object["mdns_enabled"] = false.into();
+    }
     if collection.name == "portconf" && !object.has("poe_mode") {
         object["poe_mode"] = "off".into();
     }
@@ -42,8 +45,16 @@ pub fn update(site: &mut Site, collection: &Collection, id: &str, body: &Value) 
     let before = site.by_id(collection.name, id).ok_or(Refusal::bad("IdInvalid"))?;
     let mut changes = intake::accept(site, collection, "", body, &before)?;
     changes.unset("mac");
+    if mirrors_mdns(site, collection) {
+        changes.unset("mdns_enabled");
+    }
     let after = store(site, collection, before.clone().with(changes), &before)?;
     Ok(Reply::rows((after != before && !among(ANSWER_UPDATES_EMPTY, collection.name)).then_some(after)))
+}
+
+/// From version 10 a network's `mdns_enabled` only shows the site's mDNS scope, and takes no write.
+fn mirrors_mdns(site: &Site, collection: &Collection) -> bool {
+    collection.name == "networkconf" && !site.options.version().starts_with("9.")
 }
 
 /// Serves the v2 collections too.
