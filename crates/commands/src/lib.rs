@@ -3,6 +3,7 @@
 //! This crate holds only a reader. It builds write requests as values, and cannot send them.
 
 mod arguments;
+mod carrying;
 mod counterparts;
 mod data;
 mod draft;
@@ -32,8 +33,8 @@ pub use plan::{Plan, Step};
 pub use planner::{Planner, carried_references, references};
 pub use restate::{Restate, changed_context, set_back};
 pub use rules::{
-    adapt, are_rivals, check_unmoved, drop_scrubbed, follows_by_itself, identify, is_address, is_among,
-    is_controllers_choice, is_local, is_switch, listed, losses, namesakes, rivals,
+    adapt, are_rivals, check_unmoved, default_network, drop_scrubbed, follows_by_itself, identify, is_address,
+    is_among, is_controllers_choice, is_local, is_switch, listed, losses, namesakes, rivals, takes_mdns,
 };
 pub use site::{Firewall, Mark, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};

@@ -9,7 +9,7 @@ use std::{
 use futures::future::BoxFuture;
 use model::{
     Action, Carried, Change, Fields, Kind, Object, Op, holds_marker, is_id_shaped, is_placeholder, printable, show,
-    texts_in,
+    texts_of_member,
 };
 use serde_json::Value;
 
@@ -204,7 +204,7 @@ impl<'a> Planner<'a> {
         self.update_carrying(object, values, Fields::new()).await
     }
 
-    /// The same, with carried members. They go along only if a field changes, since one of them may be a counter.
+    /// The same, with carried members. Beside values, they go along only if a field changes: one may be a counter.
     pub fn update_carrying<'b>(
         &'b mut self,
         object: &'b Arc<Object>,
@@ -212,6 +212,9 @@ impl<'a> Planner<'a> {
         mut carried: Fields,
     ) -> BoxFuture<'b, Result<Arc<Object>>> {
         Box::pin(async move {
+            if values.is_empty() && !carried.is_empty() {
+                return self.carry(object, &carried).await;
+            }
             let kind = object.kind;
             self.site.check_served(kind, values.keys())?;
             rules::drop_spelt_out(self.site, object, &mut values).await?;
@@ -223,6 +226,7 @@ impl<'a> Planner<'a> {
                 !is_kept
             });
             check_writable(kind, &values)?;
+            rules::keep_key_pair(self, object, &mut values);
             self.drop_unclearable(object, &mut values);
             if values.is_empty() {
                 self.leave(object);
@@ -329,7 +333,7 @@ impl<'a> Planner<'a> {
         self.push(change, Some(object.clone())).await.map(drop)
     }
 
-    async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
+    pub(crate) async fn push(&mut self, mut change: Change, base: Option<Arc<Object>>) -> Result<Arc<Object>> {
         if change.op != Op::Action && base.as_ref().is_some_and(|base| !base.is_whole()) {
             refuse!(
                 "part of {} cannot be read as JSON, so a write could lose it. Change it on the controller.",
@@ -397,7 +401,7 @@ impl<'a> Planner<'a> {
 
 /// The objects whose ids the carried members hold.
 pub async fn carried_references(site: &Site, carried: &Carried) -> Result<Vec<Arc<Object>>> {
-    let texts: Vec<_> = carried.before.values().chain(carried.after.values()).flat_map(texts_in).collect();
+    let texts: Vec<_> = carried.before.iter().chain(&carried.after).flat_map(texts_of_member).collect();
     let mut found = Vec::new();
     for id in texts.into_iter().filter(|text| is_id_shaped(text) || is_placeholder(text)) {
         found.extend(site.by_any_id(id).await?);

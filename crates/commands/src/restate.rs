@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use model::{
     Change, Coverage, Fields, Identities, Identity, Kind, Lifecycle, Object, Op, fits_scrubbed, holds_marker, mismatch,
-    replace_ids, texts_in, with_ids,
+    replace_ids, texts_of_member, with_ids,
 };
 
 use serde_json::Value;
@@ -62,7 +62,7 @@ impl Restate {
                     return Err(self.missing(kind, &id));
                 }
             }
-            for id in logged.carried.after.values().flat_map(texts_in) {
+            for id in logged.carried.after.iter().flat_map(texts_of_member) {
                 let Some(identity) = self.refs.get(id) else { continue };
                 if known.locate(planner.site, identity.kind, id).await?.is_none() {
                     return Err(self.missing(identity.kind, id));

@@ -12,10 +12,12 @@
 //! Inside a list, an unknown member goes by its item's position, so it means something only beside that very list.
 //! A known field that holds a value of an unknown sort is carried too, whole.
 
+use std::{collections::HashMap, mem};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Fields, Kind, Object, SCRUBBED, Storage, Ty};
+use crate::{Fields, Kind, Object, SCRUBBED, Storage, Ty, replace_ids};
 
 /// The carried members that a change takes away and brings, by flat path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +63,27 @@ pub fn texts_in(value: &Value) -> Vec<&str> {
     }
 }
 
+/// What could be an id at the end of a member's name, as in `dhcpd_user_option_<id>`.
+fn id_in_name(path: &str) -> Option<&str> {
+    let (_, end) = path.rsplit_once('_')?;
+    // Whatever stands in for an id ends in an angle bracket.
+    (is_id_shaped(end) || end.ends_with('>')).then_some(end)
+}
+
+/// Each text of a carried member that could be an id: in its name, or in its value.
+pub fn texts_of_member<'a>((path, value): (&'a String, &'a Value)) -> impl Iterator<Item = &'a str> {
+    id_in_name(path).into_iter().chain(texts_in(value))
+}
+
+/// Swaps the ids in carried members, and in their names.
+pub fn replace_carried_ids(members: &mut Fields, ids: &HashMap<String, String>) {
+    for (path, mut value) in mem::take(members) {
+        replace_ids(&mut value, ids);
+        let renamed = id_in_name(&path).and_then(|id| Some(format!("{}{}", path.strip_suffix(id)?, ids.get(id)?)));
+        members.insert(renamed.unwrap_or(path), value);
+    }
+}
+
 impl Kind {
     /// Whether a member is the controller's own in every collection.
     pub fn is_assigned(self, member: &str) -> bool {
@@ -77,6 +100,11 @@ impl Object {
         // Hardware's other members are its live state, and the other applications take back only what they document.
         if !spec.strict && matches!(spec.storage, Storage::Rest(_) | Storage::V2(_) | Storage::Settings) {
             self.collect_unknown("", "", self.raw(), &mut found);
+        } else if spec.storage == Storage::Devices {
+            for list in self.modelled().filter(|field| field.writable && matches!(field.ty, Ty::List(Ty::Object(_)))) {
+                let held = self.raw_at(list.name);
+                found.extend(leftover(held, &list.ty.read(held)).map(|rest| (list.name.into(), rest)));
+            }
         }
         for array in self.modelled().filter(|field| matches!(field.ty, Ty::Keyed(_))).filter(|one| one.needs.is_none())
         {
@@ -215,8 +243,14 @@ mod tests {
             "_id": "d1", "mac": "02:00:00:00:00:01", "uptime": 9,
             "port_overrides": [{"port_idx": 3, "cable": "blue"}],
             "radio_table": [{"radio": "ad", "channel": 1.5, "nss": 2}],
+            "mbb_overrides": {"signal": 4, "sim": [{"slot": 1, "esim": true}]},
         });
         let carried = Object::new(Kind::Device, device).carried();
-        assert_eq!(Value::from(carried), json!({"port_overrides[3].cable": "blue", "radio_table[ad].channel": 1.5}));
+        assert_eq!(
+            Value::from(carried),
+            json!({
+                "port_overrides[3].cable": "blue", "radio_table[ad].channel": 1.5, "mbb_overrides.sim": {"0": {"esim": true}},
+            })
+        );
     }
 }

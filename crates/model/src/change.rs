@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Action, Carried, Field, Kind, printable, show};
+use crate::{Action, Carried, Field, Kind, printable, replace_carried_ids, show};
 
 /// Field values by flat path: `name`, `source.zone_id`, `port_overrides[5].poe_mode`. Null means unset.
 pub type Fields = Map<String, Value>;
@@ -194,6 +194,11 @@ impl Change {
         self.kind == Kind::FirewallPolicyOrder && self.before == self.after
     }
 
+    /// Whether this writes carried members, and no field.
+    pub fn only_carries(&self) -> bool {
+        self.op == Op::Update && self.after.is_empty() && !self.carried.is_empty()
+    }
+
     /// Whether this unlocks a door, for a moment or by a rule. Undo never makes such a change, and replay only if asked.
     pub fn opens_door(&self) -> bool {
         let opens = |(path, value): (&String, &Value)| match path.as_str() {
@@ -246,9 +251,11 @@ impl Change {
         if let Some(id) = ids.get(&self.id) {
             self.id.clone_from(id);
         }
-        for values in [&mut self.before, &mut self.after, &mut self.carried.before, &mut self.carried.after] {
+        for values in [&mut self.before, &mut self.after] {
             values.values_mut().for_each(|value| replace_ids(value, ids));
         }
+        replace_carried_ids(&mut self.carried.before, ids);
+        replace_carried_ids(&mut self.carried.after, ids);
     }
 
     /// The change as a tool's answer gives it.
@@ -272,6 +279,9 @@ impl Change {
     /// Each field in words, as in `name: 'AP 3' → 'Attic AP'`, with secrets hidden and known ids shown as names.
     /// A create leaves out its name, which the headline has, and its defaults.
     pub fn details(&self, identities: &Identities) -> Vec<String> {
+        if self.only_carries() {
+            return vec!["members that no field describes".into()];
+        }
         let shown = |path: &str, value: &Value| {
             let mut value = value.clone();
             if let Some(field) = self.kind.field(path) {

@@ -8,7 +8,9 @@ use commands::{
     references, rivals, storage,
 };
 use engine::Engine;
-use model::{Carried, Change, Coverage, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage};
+use model::{
+    Carried, Change, Coverage, Fields, Identities, Kind, Lifecycle, Object, Op, Outcome, StepResult, Storage, printable,
+};
 use serde_json::{Value, json};
 
 use crate::{CLIENT_ID, story::MEMBERS};
@@ -33,6 +35,8 @@ const NEVER_COVERED: &[&str] = &[
     "what belongs to the whole console, and the devices' SSH credentials",
     "administrators, vouchers, firmware and adoption",
     "history and statistics",
+    "NAT rules, switch ACLs, QoS rules, object-oriented policies, app blocks, WireGuard peers and client groups",
+    "which networks mDNS is on for, from Network 10",
 ];
 
 pub struct Snapshot {
@@ -52,9 +56,11 @@ pub(crate) fn is_optional(record: &Record) -> bool {
 fn configuration(object: &Object) -> Fields {
     let (kind, mut fields) = (object.kind, object.fields());
     let is_kept_by_controller = kind == Kind::ApGroup && object.builtin().is_some();
+    // What is not in force may be a live value, such as a WAN's lease. A local network has none, and is made whole.
+    let may_be_live = !(kind == Kind::Network && is_local(object));
     fields.retain(|path, value| match object.field(path) {
         _ if path == kind.spec().key => true,
-        Some(field) if field.passing || field.console || !field.is_in_force(object.raw()) => false,
+        Some(field) if field.passing || field.console || (may_be_live && !field.is_in_force(object.raw())) => false,
         Some(field) if kind.is_keyed_by_mac() => !field.is_unset(value) || field.has_guessed_default(),
         _ => !is_kept_by_controller && !follows_by_itself(object, path),
     });
@@ -169,6 +175,12 @@ impl Snapshot {
                     kind.label(),
                     objects.len()
                 ));
+            }
+            if kind == Kind::Setting {
+                for name in storage::unknown_sections(&site).await?.iter().filter(|name| !kind.is_console_wide(name)) {
+                    not_covered
+                        .push(format!("the settings section '{}', which this release does not know", printable(name)));
+                }
             }
             let unread = kind.fields().iter().filter(|field| field.writable && !site.serves(field));
             let unread: Vec<_> = unread.map(|field| field.name).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use model::{Action, Object, split_keyed};
+use model::{Action, Fields, Object, split_keyed};
 use serde_json::Value;
 
-use super::{Draft, Edit, Rules, profiles::complete_port, provisioning};
+use super::{Draft, Edit, Rules, network_links, profiles::complete_port, provisioning};
 use crate::{Planner, Result, Site, error::refuse};
 
 pub(super) struct Devices;
@@ -33,6 +33,16 @@ impl Rules for Devices {
         Ok(())
     }
 
+    /// A device shows a write late, so its read-back needs a value to wait for.
+    async fn drop_spelt_out(site: &Site, device: &Object, values: &mut Fields) -> Result<()> {
+        if let Some((path, default)) = network_links::unsets_to_default(site, device, values).await?
+            && !device.get(path).is_null()
+        {
+            values.insert(path.into(), default.into());
+        }
+        Ok(())
+    }
+
     async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
         let Some(device) = edit.before else { return Ok(()) };
         check_adopted(device)?;
@@ -43,9 +53,6 @@ impl Rules for Devices {
             match array {
                 "port_overrides" => {
                     let port = port(device, key)?;
-                    if member == "poe_mode" && edit.is_set(path) && port["port_poe"] != true {
-                        refuse!("port {key} of {} has no PoE. Leave `poe_mode` out.", device.subject());
-                    }
                     let is_vlan =
                         matches!(member, "native_networkconf_id" | "tagged_vlan_mgmt" | "excluded_networkconf_ids");
                     if is_vlan && edit.is_set(path) && edit.is_set(&format!("{array}[{key}].portconf_id")) {
@@ -170,7 +177,12 @@ fn check_width(radio: &str, width: i64) -> Result<()> {
 /// A port's `poe_caps` has a bit for each sort of power that it can give.
 fn check_poe(device: &Object, index: &str, mode: &Value) -> Result<()> {
     const MODES: [(&str, u64); 3] = [("auto", provisioning::AUTO_POE), ("pasv24", 0b0100), ("passthrough", 0b1000)];
-    let Some(capabilities) = port(device, index)?["poe_caps"].as_u64().filter(|bits| *bits > 0) else { return Ok(()) };
+    let port = port(device, index)?;
+    if port["port_poe"] != true {
+        refuse!("port {index} of {} has no PoE. Leave `poe_mode` out.", device.subject());
+    }
+
+    let Some(capabilities) = port["poe_caps"].as_u64().filter(|bits| *bits > 0) else { return Ok(()) };
     let offered = MODES.into_iter().filter(|(_, bits)| capabilities & bits != 0).map(|(mode, _)| mode);
     let offered: Vec<_> = offered.chain(["off"]).collect();
     if !offered.iter().any(|offered| mode == offered) {

@@ -19,6 +19,7 @@ macro_rules! with_rules {
             Client => clients::Clients,
             ContentFilter => services::ContentFilters,
             Device => devices::Devices,
+            DhcpOption => network_links::DhcpOptions,
             DnsRecord => dns::DnsRecords,
             Door => doors::Doors,
             DoorLockRule => doors::LockRules,

@@ -117,6 +117,10 @@ impl Rules for Networks {
         check_dhcp_range(edit)
     }
 
+    async fn check(site: &Site, edit: &Edit<'_>) -> Result<()> {
+        super::network_links::check_mdns(site, edit).await
+    }
+
     async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
         let network = edit.after;
         check_clashes(planner.site, edit).await?;
@@ -201,7 +205,7 @@ pub fn is_local(network: &Object) -> bool {
 }
 
 /// The network that a port carries untagged unless told otherwise.
-pub(crate) async fn default_network(site: &Site) -> Result<Arc<Object>> {
+pub async fn default_network(site: &Site) -> Result<Arc<Object>> {
     match site.all(Kind::Network).await?.iter().find(|network| network.builtin().is_some() && is_local(network)) {
         Some(network) => Ok(network.clone()),
         None => refuse!("this site has no default network. Check it on the controller."),

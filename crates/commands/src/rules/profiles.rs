@@ -3,7 +3,7 @@
 use model::{Fields, Kind, Object, put};
 use serde_json::{Value, json};
 
-use super::{Draft, Rules, default_network, is_empty};
+use super::{Draft, Rules, default_network, is_empty, network_links};
 use crate::{Result, Site, error::refuse};
 
 const NATIVE: &str = "native_networkconf_id";
@@ -27,10 +27,7 @@ impl Rules for Profiles {
 
     /// A profile's native network cannot be unset again, only given as the default network, which means the same.
     async fn drop_spelt_out(site: &Site, profile: &Object, values: &mut Fields) -> Result<()> {
-        if values.get(NATIVE).is_some_and(Value::is_null) && profile.text(NATIVE) == default_network(site).await?.id {
-            values.shift_remove(NATIVE);
-        }
-        Ok(())
+        network_links::unsets_to_default(site, profile, values).await.map(drop)
     }
 
     fn store(before: Option<&Object>, profile: &mut Value) {
@@ -48,6 +45,8 @@ pub(super) fn complete_port(draft: &mut Draft, prefix: &str) -> Result<()> {
     let (forward, tagging) = (path("forward"), path("tagged_vlan_mgmt"));
     if draft.given(&path("speed")).is_some() {
         draft.imply(&path("autoneg"), false);
+        // Without autonegotiation, a port that is not told otherwise runs at half duplex.
+        draft.imply(&path("full_duplex"), true);
     }
     if draft.gives(&forward, "disabled") {
         if !draft.gives(&path("port_security_enabled"), true) && !draft.subject.has(&forward, "disabled") {

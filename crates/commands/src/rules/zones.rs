@@ -57,6 +57,10 @@ impl Rules for Zones {
         Ok(())
     }
 
+    async fn check(site: &Site, edit: &Edit<'_>) -> Result<()> {
+        super::network_links::check_wans_stay_external(site, edit).await
+    }
+
     async fn prepare(planner: &mut Planner<'_>, edit: &Edit<'_>) -> Result<()> {
         if !edit.touches(&["network_ids"]) {
             return Ok(());

@@ -2,6 +2,7 @@
 
 mod assignment;
 mod conflicts;
+mod conventions;
 mod states;
 
 use std::{
@@ -50,6 +51,10 @@ pub(crate) struct Matching<'a> {
     pub ids: HashMap<String, String>,
     /// Every id that the target has been seen to hold.
     present: HashSet<String>,
+    /// Whether a network's `mdns_enabled` is a setting on the target, and not a mirror.
+    takes_mdns: bool,
+    /// The id of the target's default network, if a thread's kind has a field that falls back on it.
+    default_network: Option<String>,
 }
 
 impl<'a> Matching<'a> {
@@ -62,7 +67,22 @@ impl<'a> Matching<'a> {
         let count = story.threads.len();
         let (standings, remaining) = (vec![Standing::Absent; count], vec![Vec::new(); count]);
         let (problems, warnings, ids, present) = Default::default();
-        let mut matching = Self { story, calls, request, site, standings, remaining, problems, warnings, ids, present };
+        let (takes_mdns, default_network) = (false, None);
+        let mut matching = Self {
+            story,
+            calls,
+            request,
+            site,
+            standings,
+            remaining,
+            problems,
+            warnings,
+            ids,
+            present,
+            takes_mdns,
+            default_network,
+        };
+        matching.learn_conventions().await?;
         // A kind comes after those that it refers to, so its references can be compared.
         for kind in story.threads.iter().map(|thread| thread.kind).collect::<BTreeSet<_>>() {
             let threads: Vec<_> = (0..count).filter(|thread| story.threads[*thread].kind == kind).collect();
@@ -241,15 +261,20 @@ impl<'a> Matching<'a> {
                 _ => {}
             }
         }
+        self.warn_of_stuck_fields(&steps, object);
         let done = self.steps_done(&steps, object);
         let conflicts = self.conflicts(thread, &steps, done, object).or_else(|| self.split(&steps[done..], object));
         self.problems.extend(conflicts);
         self.drop_fields_ahead(&mut steps[done..], object);
         // The order is judged afresh in the rehearsal, once the policies are there.
         let done = if thread.kind == Kind::FirewallPolicyOrder { 0 } else { done };
+        let count = steps.len();
         for (index, mut step) in steps.into_iter().enumerate() {
             if index < done && step.change.op != Op::Action {
-                if step.moves.is_empty() {
+                // Carried members are judged in the rehearsal, once the ids in them are known.
+                let ends_snapshot = index + 1 == count && self.calls[step.call].record.tool == snapshot::TOOL;
+                let carries = step.change.only_carries() || (ends_snapshot && !step.change.carried.is_empty());
+                if step.moves.is_empty() && !carries {
                     continue;
                 }
                 step.change.op = Op::Update;
@@ -283,7 +308,8 @@ impl<'a> Matching<'a> {
     /// An object that is later deleted is made only if a remaining step refers to it.
     fn make_what_is_needed(&mut self) {
         let needs = |steps: &[Step]| -> Vec<usize> {
-            let carried = steps.iter().flat_map(|step| step.change.carried.after.values().flat_map(carried_by));
+            let with_fields = steps.iter().filter(|step| !step.change.only_carries());
+            let carried = with_fields.flat_map(|step| step.change.carried.after.iter().flat_map(carried_by));
             steps.iter().flat_map(|step| mentioned(step.change.kind, &step.change.after)).chain(carried).collect()
         };
         let mut needed: Vec<_> = self.remaining.iter().flat_map(|steps| needs(steps)).collect();

@@ -284,7 +284,8 @@ impl<'a> Rehearsal<'a> {
                 let values = self.values(at, step, Some(&object))?;
                 self.check_zone(kind, Some(&object), &values).await?;
                 let (change, lost) = self.whole(step, values, Some(&object))?;
-                planner.update_carrying(&object, change.after, change.carried.after).await?;
+                let updated = planner.update_carrying(&object, change.after, change.carried.after).await?;
+                self.report_unlike(step, &updated);
                 self.report_loss(at, step, &lost);
                 self.awaits_create[at] = false;
                 Ok(())
@@ -349,6 +350,7 @@ impl<'a> Rehearsal<'a> {
     /// A step's values with the target's ids, and with every secret filled in.
     fn values(&mut self, at: usize, step: &Step, object: Option<&Object>) -> Result<Fields, Hold> {
         let (kind, mut values) = (step.change.kind, step.change.after.clone());
+        self.drop_absent_groups(at, step, &mut values);
         let is_absent = |thread: &usize| *thread < self.standings.len() && !self.ids.contains_key(&token(*thread));
         // The controller works a derived field out for itself, so one never holds a step up.
         values.retain(|path, value| {
