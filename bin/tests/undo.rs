@@ -175,7 +175,11 @@ fn an_object_that_was_edited_since_its_creation_is_not_deleted_and_counts_as_dri
 #[test]
 fn a_delete_that_the_controller_refuses_says_how_to_find_what_is_in_the_way() {
     let console = console();
-    let error = Home::new(&console).serve().error("unifi_delete_vlan", confirmed(json!({"network_id": "Smart Home"})));
+    // The plan cannot see a reference in a member that no table names.
+    let group = console.insert("usergroup", json!({"name": "Spare"}));
+    console.edit("wlanconf", "Home", json!({"future_group_id": group}));
+
+    let error = Home::new(&console).serve().error("unifi_delete_user_group", confirmed(json!({"group_id": "Spare"})));
     assert!(error.contains("Something still uses it; unifi_find_references"), "{error}");
 }
 
