@@ -2,6 +2,7 @@
 
 mod refusals;
 mod round_trips;
+mod scale;
 
 use serde_json::{Value, json};
 use simulator::Simulator;
