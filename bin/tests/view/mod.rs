@@ -134,3 +134,22 @@ fn reads_of_devices_and_clients_show_the_draft() {
     assert_eq!([&vault["pending"], &vault["name"]], ["update", "Vault"]);
     assert_eq!(client.data("unifi_find_clients", json!({"query": "Vault"}))["total"], 1);
 }
+
+#[test]
+fn a_network_that_ports_only_keep_out_can_be_deleted_and_comes_back_kept_out() {
+    let console = console();
+    let client = Home::new(&console).serve();
+    client.apply("unifi_create_vlan", vlan("Lab", 70, "corporate"));
+    let ports = [6, 7].map(|port| json!({"port_idx": port, "tagged_networks": ["Servers"]}));
+    client.apply("unifi_set_ports", json!({"device_id": "Core Switch", "ports": ports}));
+    let id = console.object("networkconf", "Lab").unwrap()["_id"].to_string();
+    let overrides = || console.object("device", "Core Switch").unwrap()["port_overrides"].to_string();
+    assert_eq!(overrides().matches(&id).count(), 2);
+    let before = console.portable_configuration();
+
+    let deleted = client.apply("unifi_delete_vlan", json!({"network_id": "Lab"}));
+    assert!(console.object("networkconf", "Lab").is_none() && !overrides().contains(&id));
+
+    client.apply("unifi_undo", json!({"audit_id": deleted["audit_id"]}));
+    assert_eq!(differences(&before, &console.portable_configuration()), [""; 0]);
+}

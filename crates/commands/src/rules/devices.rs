@@ -5,7 +5,11 @@ use std::collections::BTreeSet;
 use model::{Action, Fields, Object, split_keyed};
 use serde_json::Value;
 
-use super::{Draft, Edit, Rules, network_links, profiles::complete_port, provisioning};
+use super::{
+    Draft, Edit, Reference, Rules, network_links,
+    profiles::{self, complete_port},
+    provisioning,
+};
 use crate::{Planner, Result, Site, error::refuse};
 
 pub(super) struct Devices;
@@ -98,6 +102,10 @@ impl Rules for Devices {
             _ => {}
         }
         check_adopted(device)
+    }
+
+    async fn reference(_: &Site, _: &Object, path: &str, _: &Object) -> Result<Reference> {
+        Ok(profiles::reference_of_port(path))
     }
 
     fn store(before: Option<&Object>, device: &mut Value) {

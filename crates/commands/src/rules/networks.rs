@@ -157,6 +157,7 @@ impl Rules for Networks {
                 network.subject()
             );
         }
+        super::profiles::stop_excluding(planner, network).await?;
         zones::leave_zone(planner, network).await
     }
 

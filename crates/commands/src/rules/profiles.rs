@@ -3,10 +3,11 @@
 use model::{Fields, Kind, Object, put};
 use serde_json::{Value, json};
 
-use super::{Draft, Rules, default_network, is_empty, network_links};
-use crate::{Result, Site, error::refuse};
+use super::{Draft, Reference, Rules, default_network, is_empty, network_links};
+use crate::{Planner, Result, Site, error::refuse, referrers::referrers};
 
 const NATIVE: &str = "native_networkconf_id";
+const EXCLUDED: &str = "excluded_networkconf_ids";
 
 /// Each `forward`, and the `tagged_vlan_mgmt` from which the controller derives it.
 const FORWARDING: [(&str, &str); 3] = [("all", "auto"), ("native", "block_all"), ("customize", "custom")];
@@ -28,6 +29,10 @@ impl Rules for Profiles {
     /// A profile's native network cannot be unset again, only given as the default network, which means the same.
     async fn drop_spelt_out(site: &Site, profile: &Object, values: &mut Fields) -> Result<()> {
         network_links::unsets_to_default(site, profile, values).await.map(drop)
+    }
+
+    async fn reference(_: &Site, _: &Object, path: &str, _: &Object) -> Result<Reference> {
+        Ok(reference_of_port(path))
     }
 
     fn store(before: Option<&Object>, profile: &mut Value) {
@@ -55,7 +60,7 @@ pub(super) fn complete_port(draft: &mut Draft, prefix: &str) -> Result<()> {
         return Ok(());
     }
 
-    if draft.given(&path("excluded_networkconf_ids")).is_some() {
+    if draft.given(&path(EXCLUDED)).is_some() {
         draft.imply(&tagging, "custom");
     }
     if let Some((shown, mode)) = FORWARDING.into_iter().find(|(shown, _)| draft.gives(&forward, *shown)) {
@@ -80,4 +85,23 @@ pub(super) fn derive_forward(port: &mut Value) {
         let shown = FORWARDING.into_iter().find(|(_, mode)| port["tagged_vlan_mgmt"] == *mode);
         put(port, "forward", Some(shown.map_or("all", |(shown, _)| shown).into()));
     }
+}
+
+/// A port that only keeps a network out does not use it.
+pub(super) fn reference_of_port(path: &str) -> Reference {
+    if path.ends_with(EXCLUDED) { Reference::Yields } else { Reference::Blocks }
+}
+
+/// Takes a network that is to be deleted off the lists of those that ports keep out. A controller may do that by itself,
+/// but unrecorded, and undo would then bring the network back tagged on every one of those ports.
+pub(super) async fn stop_excluding(planner: &mut Planner<'_>, network: &Object) -> Result<()> {
+    let mut lists = referrers(planner.site, network).await?;
+    lists.retain(|(_, path)| path.ends_with(EXCLUDED));
+
+    for own in lists.chunk_by(|(one, _), (next, _)| one.id == next.id) {
+        let holder = &own[0].0;
+        let without = |path: &str| holder.texts(path).into_iter().filter(|id| *id != network.id).collect();
+        planner.update_exactly(holder, own.iter().map(|(_, path)| (path.clone(), without(path))).collect()).await?;
+    }
+    Ok(())
 }
