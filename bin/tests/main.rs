@@ -5,6 +5,7 @@ mod approval;
 mod arguments;
 mod audit_log;
 mod compat;
+mod drafts;
 mod every_tool;
 mod fingerprints;
 mod gates;

@@ -26,14 +26,14 @@ const SWITCH: &str = "02:00:00:00:00:02";
 const ACCESS_POINT: &str = "02:00:00:00:00:04";
 
 /// Two consoles with different ids, `a` and `b`, which share a log. Calls go to `a`.
-struct Pair {
-    a: Simulator,
-    b: Simulator,
-    home: Home,
+pub struct Pair {
+    pub a: Simulator,
+    pub b: Simulator,
+    pub home: Home,
 }
 
 impl Pair {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self::of(Options::default(), Options::default())
     }
 
@@ -64,20 +64,20 @@ impl Pair {
 }
 
 #[track_caller]
-fn assert_same(wanted: &Value, console: &Simulator) {
+pub fn assert_same(wanted: &Value, console: &Simulator) {
     assert_eq!(differences(wanted, &console.portable_configuration()), [""; 0]);
 }
 
 /// Asserts that the run sends nothing to the console but reads.
 #[track_caller]
-fn without_writes(console: &Simulator, run: impl FnOnce() -> Output) -> Output {
+pub fn without_writes(console: &Simulator, run: impl FnOnce() -> Output) -> Output {
     console.clear_requests();
     let output = run();
     assert_eq!(console.writes(), [], "{}", output.text());
     output
 }
 
-fn vlan(name: &str, id: u16) -> Value {
+pub fn vlan(name: &str, id: u16) -> Value {
     json!({"name": name, "vlan_id": id, "subnet": format!("10.0.{id}.0/24")})
 }
 
@@ -85,7 +85,7 @@ fn wlan(name: &str, network: &str) -> Value {
     json!({"name": name, "network_id": network, "passphrase": PASSPHRASE})
 }
 
-fn rename(device: &str, name: &str) -> Value {
+pub fn rename(device: &str, name: &str) -> Value {
     json!({"device_id": device, "name": name})
 }
 
@@ -93,7 +93,7 @@ fn policy(name: &str) -> Value {
     json!({"name": name, "action": "block", "source_zone": "Internal", "destination_zone": "Internal", "destination_ports": "23"})
 }
 
-fn set(argument: &str, object: &str, updates: Value) -> Value {
+pub fn set(argument: &str, object: &str, updates: Value) -> Value {
     json!({argument: object, "updates": updates})
 }
 

@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
     sync::Arc,
 };
@@ -57,7 +57,17 @@ impl Output {
 impl Home {
     /// A home with no controller.
     pub fn empty() -> Self {
-        let folder = Arc::new(TempDir::new().unwrap());
+        Self::inside(TempDir::new().unwrap())
+    }
+
+    /// A home in memory, if the system has a folder there, for tests that would otherwise wait on the log's syncs.
+    pub fn in_memory(console: &Simulator) -> Self {
+        let folder = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
+        Self::inside(folder).with_console(console)
+    }
+
+    fn inside(folder: TempDir) -> Self {
+        let folder = Arc::new(folder);
         let path = folder.path().to_owned();
         let home = Self { folder, variables: BTreeMap::new() }.env("HOME", &path).env("USERPROFILE", &path);
         home.env("APPDATA", path.join(".config")).env("MCP_UNIFI_AUDIT_PATH", path.join("audit.jsonl"))
@@ -65,7 +75,11 @@ impl Home {
 
     /// A home whose variables make the console the controller `default`.
     pub fn new(console: &Simulator) -> Self {
-        console.env().into_iter().fold(Self::empty(), |home, (name, value)| home.env(&name, value))
+        Self::empty().with_console(console)
+    }
+
+    fn with_console(self, console: &Simulator) -> Self {
+        console.env().into_iter().fold(self, |home, (name, value)| home.env(&name, value))
     }
 
     /// A home whose config file names these UniFi OS consoles, with no default.
@@ -124,11 +138,11 @@ impl Home {
     }
 
     pub fn mcp_command(&self, args: &[&str]) -> Command {
-        self.command(env!("CARGO_BIN_EXE_unifi-mcp"), args)
+        self.command(&binary(env!("CARGO_BIN_EXE_unifi-mcp")), args)
     }
 
     pub fn replay_command(&self, args: &[&str]) -> Command {
-        self.command(env!("CARGO_BIN_EXE_unifi-replay"), args)
+        self.command(&binary(env!("CARGO_BIN_EXE_unifi-replay")), args)
     }
 
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -192,4 +206,11 @@ impl Home {
     pub fn last_record(&self) -> Value {
         self.records().pop().expect("the log is empty")
     }
+}
+
+/// The binary that Cargo built, or its namesake in the folder that `TEST_BINARIES` names.
+fn binary(built: &str) -> String {
+    let Some(folder) = std::env::var_os("TEST_BINARIES") else { return built.into() };
+    let path = Path::new(&folder).join(Path::new(built).file_name().unwrap());
+    std::path::absolute(path).unwrap().display().to_string()
 }
