@@ -12,7 +12,7 @@ use super::{
 use crate::support::differences;
 
 /// The words with which a run begins to list what it has left changed.
-const STANDS: &str = "stand";
+const STANDS: &str = "this stands:";
 
 /// Every session has at most this many calls, since each of its writes costs a run.
 const MOST_CALLS: usize = 10;

@@ -155,7 +155,7 @@ fn a_dry_run_of_previews_ends_with_their_totals() {
     planning.preview("unifi_rename_device", rename("Office AP", "Attic AP"));
     for flags in [&["--dry-run"][..], &["--dry-run", "--apply"]] {
         let run = || planning.home.replay(&[&["--session", "last"], flags].concat());
-        let output = without_writes(&planning.console, run).exits(0).says("2 to create, 1 to update");
+        let output = without_writes(&planning.console, run).exits(0).says("2 to create, 1 to change");
         assert!(!output.text().contains("Nothing to write"), "{}", output.text());
     }
 }

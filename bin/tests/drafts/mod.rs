@@ -57,7 +57,8 @@ impl Planning {
     }
 }
 
-fn assistant(home: &Home) -> Client {
+/// A server that may only preview.
+pub fn assistant(home: &Home) -> Client {
     home.clone().env("MCP_UNIFI_WRITES", "preview").serve()
 }
 

@@ -61,6 +61,10 @@ const MEASURED: &[&str] = &[
     "upSince",
     "lastMotion",
     "lastRing",
+    "isRecording",
+    "door_lock_relay_status",
+    "current",
+    "last_known",
     // What a device reports of its hardware, beside the overrides that configure it.
     "ports",
     "radios",
@@ -182,7 +186,12 @@ fn portable(value: &Value, names: &HashMap<String, String>) -> Value {
             for (name, member) in members {
                 // The controller numbers a policy. What that decides is the order of the rows, which is compared.
                 let is_assigned = name == "index" && members.contains_key("predefined");
-                if !(is_assigned || MARKS.contains(&name.as_str()) || MEASURED.contains(&name.as_str())) {
+                let is_connection = name == "status" && members.contains_key("current");
+                if !(is_assigned
+                    || is_connection
+                    || MARKS.contains(&name.as_str())
+                    || MEASURED.contains(&name.as_str()))
+                {
                     let name = portable(&name.as_str().into(), names);
                     shown.insert(name.as_str().unwrap().into(), portable(member, names));
                 }

@@ -93,13 +93,15 @@ pub fn expect_none(what: &str, faults: &[String]) -> Result<(), String> {
 
 fn check(session: &Session, counts: &Counts) -> Result<(), String> {
     let mut both = Previewed::new(session);
+    // A wrong write matters more than a wrong read, so it is reported first.
+    let mut reads = Ok(());
     for (index, call) in session.calls.iter().enumerate() {
         if index > 0 && index == session.read_after {
-            both.compare_reads()?;
+            reads = both.compare_reads();
         }
         both.make(call, counts)?;
     }
-    both.compare_reads()?;
+    let reads = reads.and_then(|()| both.compare_reads());
     both.expect_no_writes("nothing was applied")?;
 
     // On a site that nobody has touched, nothing but a delete needs a yes.
@@ -109,6 +111,7 @@ fn check(session: &Session, counts: &Counts) -> Result<(), String> {
         return Err(format!("the apply exits {}:\n{}", applied.status, applied.text()));
     }
     both.compare_consoles()?;
+    reads?;
 
     let left = both.draft.client.data("unifi_get_draft", json!({}))["previews"].take();
     (left == json!([])).ok_or_else(|| format!("the draft was applied, yet it still has {left}"))

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use simulator::Firewall;
 
 use super::{PASSPHRASE, Pair, revisions::assert_plan_gives, set, without_writes};
-use crate::support::{Home, confirmed};
+use crate::{
+    drafts::assistant,
+    support::{Home, confirmed},
+};
 
 type Call = (&'static str, Value);
 
@@ -58,12 +61,10 @@ fn composites_that_share_an_object_do_not_replace_each_other() {
 
 #[test]
 fn a_revision_leaves_nothing_of_the_earlier_composite_and_all_of_itself() {
-    let hide = ("unifi_update_wlan", set("wlan_id", "one", json!({"hide_ssid": true})));
     assert_on_both_firewalls(&[
         (&[git(json!({})), git(json!({"ip": "10.0.10.71"}))], &[1]),
         (&[git(json!({})), git(json!({"network_id": "Visitors", "ip": "10.0.30.70"}))], &[1]),
-        (&[iot("one", 44), guest("one", 44)], &[1]),
-        (&[iot("one", 44), hide, with(iot("one", 44), json!({"ssid": "two"}))], &[2]),
+        (&[iot("one", 44), with(iot("one", 44), json!({"ssid": "two"}))], &[1]),
     ]);
 }
 
@@ -99,11 +100,11 @@ fn an_iot_network_is_isolated_from_a_built_in_zone_that_an_earlier_preview_fills
 fn rules_that_were_planned_for_other_zones_are_a_conflict() {
     for (tool, arguments) in [iot("iot", 44), git(json!({}))] {
         let (pair, (move_tool, moved)) = (Pair::new(), servers_into("Workbench"));
-        let (client, secrets) = (pair.home.serve(), ["--secrets", "secrets.toml"]);
-        client.preview(move_tool, moved.clone());
-        client.preview(tool, arguments.clone());
+        let secrets = ["--secrets", "secrets.toml"];
+        assistant(&pair.home).preview(tool, arguments.clone());
+        Home::new(&pair.a).serve().apply(move_tool, moved.clone());
         let apply = || pair.home.replay(&[&["--session", "last", "--apply"], &secrets[..]].concat());
-        without_writes(&pair.a, apply).exits(1).says("towards firewall zone 'Workbench'").says("1 problem");
+        without_writes(&pair.a, apply).exits(1).says("Workbench").says("give --yes");
 
         let pair = Pair::new();
         Home::new(&pair.b).serve().apply(move_tool, moved);

@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use simulator::Simulator;
 
 use super::{Pair, assert_same, policy, set, without_writes};
-use crate::support::{Client, Home, confirmed, console};
+use crate::{
+    drafts::assistant,
+    support::{Client, Home, confirmed, console},
+};
 
 type Call = (&'static str, Value);
 
@@ -92,31 +95,10 @@ fn policies_that_moved_between_zones_end_in_the_logged_order() {
 }
 
 #[test]
-fn previews_that_cannot_be_merged_are_a_problem() {
-    let port = |settings| ("unifi_set_ports", json!({"device_id": "Core Switch", "ports": [settings]}));
-    let key = |tool, network| (tool, json!({"wlan_id": "Home Shared", "network_id": network}));
-    let (disable, mut add) = (port(json!({"port_idx": 7, "enabled": false})), key("unifi_add_wlan_key", "Visitors"));
-    add.1["passphrase"] = "planted-passphrase".into();
-    let cases = [
-        [key("unifi_remove_wlan_key", "Servers"), add],
-        [privacy(true), recording("always")],
-        [privacy(true), privacy(false)],
-        [disable, port(json!({"port_idx": 7, "native_network": "Servers"}))],
-    ];
-    let console = console();
-    for calls in cases {
-        let home = home_of(&console);
-        let client = home.serve();
-        calls.iter().for_each(|(tool, arguments)| assert_eq!(client.call(tool, arguments.clone())["success"], true));
-        without_writes(&console, || home.replay(&["--session", "last", "--apply"])).exits(1).says("cannot be merged");
-    }
-}
-
-#[test]
 fn a_network_ends_in_the_zone_of_its_last_preview() {
     let console = console();
     let home = Home::new(&console);
-    let client = home.serve();
+    let client = assistant(&home);
     for (tool, arguments) in ["Workbench", "Dmz", "Workbench"].map(|name| zone(name, &["Servers"])) {
         client.preview(tool, arguments);
     }

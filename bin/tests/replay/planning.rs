@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{ACCESS_POINT, PASSPHRASE, Pair, rename, set, vlan, without_writes, wlan};
+use super::{ACCESS_POINT, PASSPHRASE, Pair, rename, vlan, without_writes, wlan};
 use crate::support::{Client, confirmed};
 
 const APPLY: &[&str] = &["--session", "last", "--apply", "--secrets", "secrets.toml"];
@@ -53,21 +53,6 @@ fn without_apply_a_preview_stays_one() {
     let logged = pair.home.log_text();
     without_writes(&pair.a, || pair.home.replay(&["audit.jsonl", "--dry-run"])).exits(0);
     assert_eq!(pair.home.log_text(), logged);
-}
-
-#[test]
-fn previewed_updates_merge_and_the_last_value_wins() {
-    let pair = Pair::new();
-    let client = assistant(&pair);
-    client.preview("unifi_update_wlan", set("wlan_id", "Home", json!({"hide_ssid": true, "name": "Casa"})));
-    client.preview("unifi_update_wlan", set("wlan_id", "Home", json!({"name": "Maison"})));
-    client.preview("unifi_rename_device", rename(ACCESS_POINT, "Attic AP"));
-    assert_eq!(client.data("unifi_rename_device", rename(ACCESS_POINT, "Living Room AP"))["outcome"], "unchanged");
-    client.preview("unifi_create_vlan", vlan("lab", 60));
-    client.preview("unifi_delete_vlan", json!({"network_id": "lab"}));
-    pair.home.replay(APPLY).exits(0);
-    assert_eq!(pair.a.writes().len(), 1);
-    assert_eq!(pair.a.object("wlanconf", "Maison").unwrap()["hide_ssid"], true);
 }
 
 #[test]

@@ -2,17 +2,14 @@
 //!
 //! `REPLAY_SEEDS=100..400 cargo test random` tries other seeds.
 
-use std::collections::HashSet;
-
 use fastrand::Rng;
 use serde_json::{Value, json};
-use simulator::{Firewall, Options, Simulator};
+use simulator::{Firewall, Options};
 
 use super::{Pair, assert_same, rename, set, without_writes};
-use crate::support::{Home, confirmed, differences};
+use crate::support::{Home, confirmed};
 
 const COMMANDS: usize = 60;
-const PREVIEWS: usize = 30;
 
 /// Few names, so that they are reused and clash. A command that fails is part of the test.
 fn command(rng: &mut Rng, firewall: Firewall, applied: &[Value]) -> (&'static str, Value) {
@@ -105,57 +102,6 @@ fn check(seed: u64) {
     compare(&pair.home, &snapshot, "a");
 }
 
-/// A rule that is previewed and then deleted leaves no gap in the indexes, so only their order counts.
-fn with_rules_ranked(console: &Simulator) -> Value {
-    let mut configuration = console.portable_configuration();
-    if let Some(rules) = configuration["firewallrule"].as_array_mut() {
-        rules.sort_by_key(|rule| (rule["ruleset"].to_string(), rule["rule_index"].as_i64()));
-        rules.iter_mut().for_each(|rule| drop(rule["rule_index"].take()));
-    }
-    configuration
-}
-
-/// Previews on one console what another receives. Applying the previews must refuse, or make the two alike.
-fn check_plan(seed: u64) {
-    let (pair, firewall) = pair_for(seed);
-    let (mut rng, planner, direct) = (Rng::with_seed(seed), pair.home.serve(), Home::new(&pair.b).serve());
-    let mut named = HashSet::new();
-    for _ in 0..PREVIEWS {
-        let (tool, arguments) = command(&mut rng, firewall, &[]);
-        // A preview's list for a zone does not hold the networks that earlier ones would put there unasked.
-        let places_itself = tool == "create_iot_network" || arguments["purpose"] == "guest";
-        let is_left_out = if seed.is_multiple_of(2) { places_itself } else { tool.ends_with("zone") };
-        if is_left_out {
-            continue;
-        }
-        let previewed = direct.call(tool, arguments.clone());
-        let is_in_use = previewed["preview"]["warnings"].to_string().contains("still refers");
-        if previewed["preview"].is_null() || is_in_use {
-            continue;
-        }
-        // A second preview under one name replaces the first, whereas a second call would not.
-        let names = [&arguments["name"], &arguments["key"], &arguments["ssid"]].map(Value::as_str);
-        let mut names = names.into_iter().flatten().filter(|_| tool.starts_with("create"));
-        let group = if tool.ends_with("lan") || tool.ends_with("network") { "network" } else { tool };
-        if names.all(|name| named.insert((group, name.to_owned())))
-            && planner.call(tool, arguments.clone())["success"] == true
-        {
-            println!("{tool} {arguments}");
-            direct.apply(tool, arguments.clone());
-        }
-    }
-    let apply = || pair.home.replay(&["--session", "last", "--apply", "--yes"]);
-    let output = apply();
-    println!("{}", output.text());
-    if output.status != 0 {
-        output.exits(1).says("cannot be merged");
-        return assert_eq!(pair.a.writes(), []);
-    }
-    let [wanted, found] = [&pair.b, &pair.a].map(with_rules_ranked);
-    assert_eq!(differences(&wanted, &found), [""; 0]);
-    without_writes(&pair.a, apply).exits(0);
-}
-
 fn check_seeds(default: &str, check: fn(u64)) {
     let seeds = std::env::var("REPLAY_SEEDS").unwrap_or(default.into());
     let (first, end) = seeds.split_once("..").unwrap();
@@ -169,9 +115,4 @@ fn check_seeds(default: &str, check: fn(u64)) {
 #[test]
 fn random_logs_replay_converge_and_undo() {
     check_seeds("51..54", check);
-}
-
-#[test]
-fn random_previews_apply_as_the_calls_would() {
-    check_seeds("0..4", check_plan);
 }

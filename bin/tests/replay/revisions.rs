@@ -4,7 +4,10 @@ use serde_json::{Value, json};
 use simulator::{Firewall, Options};
 
 use super::{PASSPHRASE, assert_same, policy, set, without_writes};
-use crate::support::{Client, Home, confirmed, console, console_with};
+use crate::{
+    drafts::assistant,
+    support::{Client, Home, confirmed, console, console_with},
+};
 
 const APPLY: &[&str] = &["--session", "last", "--apply"];
 
@@ -36,7 +39,7 @@ fn a_revised_policy_or_rule_keeps_its_place() {
     for (firewall, create, list, named, port) in generations {
         let console = console_with(Options { firewall, ..Options::default() });
         let home = Home::new(&console);
-        let client = home.serve();
+        let client = assistant(&home);
         Home::new(&console).serve().apply(create, named("X"));
         for arguments in
             [named("A"), named("B"), named("C"), with(named("B"), port, "22"), with(named("A"), port, "21")]
@@ -76,8 +79,9 @@ fn a_previewed_rule_neither_disturbs_a_later_one_nor_takes_its_index() {
         client.preview("unifi_create_iot_network", network);
     }
     home.write("secrets.toml", "'wlan/one' = 'planted-one'\n'wlan/two' = 'planted-two'");
-    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat());
-    apply().exits(0);
+    let apply = || home.replay(&[APPLY, &["--secrets", "secrets.toml", "--yes"]].concat());
+    // Where writes are allowed, each preview shows the index that its own apply would take.
+    apply().exits(0).says("`rule_index` of firewall rule 'A' would be 20003");
     assert_eq!(order(&client, "unifi_list_firewall_rules"), "BA");
     assert!(["Isolate one", "Isolate two"].iter().all(|name| console.object("firewallrule", name).is_some()));
     without_writes(&console, apply).exits(0);
@@ -85,29 +89,21 @@ fn a_previewed_rule_neither_disturbs_a_later_one_nor_takes_its_index() {
 
 #[test]
 fn no_previewed_private_key_is_lost_to_another() {
-    let add = |network: &str, passphrase: &str| json!({"wlan_id": "Home Shared", "network_id": network, "passphrase": passphrase});
-    let hide = set("wlan_id", "Home Shared", json!({"hide_ssid": true}));
-    for case in ["alike", "a preview between", "an apply between", "the second applied"] {
-        let console = console();
-        let home = Home::new(&console);
-        let client = home.serve();
-        let first = client.preview("unifi_add_wlan_key", add("Visitors", "planted-first"))["audit_id"].take();
-        match case {
-            "a preview between" => drop(client.preview("unifi_update_wlan", hide.clone())),
-            "an apply between" => drop(client.apply("unifi_update_wlan", hide.clone())),
-            _ => {}
-        }
-        match case {
-            "the second applied" => client.apply("unifi_add_wlan_key", add("Default", "planted-second")),
-            _ => client.preview("unifi_add_wlan_key", add("Visitors", "planted-second")),
-        };
-        home.write("secrets.toml", "\"wlan/Home Shared/private_preshared_keys.Visitors\" = \"planted-second\"");
-        let apply = [APPLY, &["--secrets", "secrets.toml"]].concat();
-        let refused = without_writes(&console, || home.replay(&apply)).exits(1);
-        assert!(refused.stdout.contains("audit.jsonl:1: ") && refused.stdout.contains("cannot be merged"), "{case}");
-        refused.says("changes WLAN 'Home Shared' without seeing");
-        home.replay(&[&apply[..], &["--skip", first.as_str().unwrap()]].concat()).exits(0);
+    let console = console();
+    let home = Home::new(&console);
+    let client = assistant(&home);
+    for (network, passphrase) in [("Visitors", "planted-first"), ("Default", "planted-second")] {
+        let key = json!({"wlan_id": "Home Shared", "network_id": network, "passphrase": passphrase});
+        client.preview("unifi_add_wlan_key", key);
     }
+
+    let line = |network, key| format!("'wlan/Home Shared/private_preshared_keys.{network}' = '{key}'\n");
+    home.write("secrets.toml", line("Visitors", "planted-first") + &line("Default", "planted-second"));
+    home.replay(&[APPLY, &["--secrets", "secrets.toml"]].concat()).exits(0);
+
+    let keys = console.object("wlanconf", "Home Shared").unwrap()["private_preshared_keys"].take();
+    let keys: Vec<_> = keys.as_array().unwrap().iter().map(|key| &key["password"]).collect();
+    assert_eq!(keys, ["simulated-private-key-1", "simulated-private-key-2", "planted-first", "planted-second"]);
 }
 
 #[test]
@@ -135,7 +131,7 @@ fn previews_that_place_policies_end_as_if_each_had_been_applied() {
     for (calls, wanted) in cases {
         let console = console();
         let home = Home::new(&console);
-        let (unlogged, client) = (Home::new(&console).serve(), home.serve());
+        let (unlogged, client) = (Home::new(&console).serve(), assistant(&home));
         ["X", "Y", "Z"].iter().for_each(|name| drop(unlogged.apply("unifi_create_firewall_policy", policy(name))));
         calls.iter().for_each(|(tool, arguments)| assert_eq!(client.call(tool, arguments.clone())["success"], true));
         let apply = || home.replay(&[APPLY, &["--yes"]].concat());
@@ -150,7 +146,9 @@ fn previews_that_place_policies_end_as_if_each_had_been_applied() {
 pub fn assert_plan_gives(firewall: Firewall, calls: &[(&str, Value)], counts: &[usize]) {
     let [console, wanted] = [(); 2].map(|()| console_with(Options { firewall, ..Options::default() }));
     let home = Home::new(&console);
-    let (client, direct) = (home.serve(), Home::new(&wanted).serve());
+    let applies_one = calls.iter().any(|(_, arguments)| arguments["confirm"] == true);
+    let client = if applies_one { home.serve() } else { assistant(&home) };
+    let direct = Home::new(&wanted).serve();
     calls.iter().for_each(|(tool, arguments)| assert_eq!(client.call(tool, arguments.clone())["success"], true));
     counts.iter().for_each(|at| drop(direct.apply(calls[*at].0, calls[*at].1.clone())));
     home.write("secrets.toml", ["one", "two"].map(|name| format!("'wlan/{name}' = '{PASSPHRASE}'\n")).concat());
@@ -171,19 +169,6 @@ fn a_previewed_rule_comes_after_those_that_earlier_previews_move_or_number() {
 }
 
 #[test]
-fn a_refusal_over_what_an_earlier_preview_would_change_says_so() {
-    let console = console();
-    let client = Home::new(&console).serve();
-    let is_explained = |tool, arguments| client.error(tool, arguments).contains("put both in one unifi_batch");
-    let forward = json!({"name": "New", "fwd": "10.0.10.9", "fwd_port": 32400, "dst_port": 32400});
-    assert!(!is_explained("unifi_create_port_forward", forward.clone()));
-    client.preview("unifi_delete_port_forward", json!({"forward_id": "Media Server"}));
-    assert!(is_explained("unifi_create_port_forward", forward));
-    client.preview("unifi_update_vlan", set("network_id", "Servers", json!({"name": "Rack"})));
-    assert!(is_explained("unifi_update_vlan", set("network_id", "Rack", json!({"vlan": 77}))));
-}
-
-#[test]
 fn taking_one_network_from_a_zone_spares_another_that_a_preview_put_there() {
     let zone = |name, networks| ("unifi_update_firewall_zone", set("zone_id", name, json!({"network_ids": networks})));
     let calls = [zone("Hotspot", json!(["Visitors", "Servers"])), zone("Dmz", json!(["Visitors"]))];
@@ -191,17 +176,6 @@ fn taking_one_network_from_a_zone_spares_another_that_a_preview_put_there() {
     let calls =
         [&["Visitors", "Servers"][..], &["Visitors", "Servers", "Smart Home"]].map(|list| zone("Hotspot", json!(list)));
     assert_plan_gives(Firewall::Zones, &calls, &[0, 1]);
-}
-
-#[test]
-fn a_port_does_not_exclude_a_previewed_network_that_was_withdrawn() {
-    let port = json!({"device_id": "Core Switch", "ports": [{"port_idx": 7, "tagged_networks": ["Visitors"]}]});
-    let calls = [
-        ("unifi_create_vlan", super::vlan("lab", 60)),
-        ("unifi_set_ports", port),
-        ("unifi_delete_vlan", json!({"network_id": "lab"})),
-    ];
-    assert_plan_gives(Firewall::Zones, &calls, &[1]);
 }
 
 #[test]

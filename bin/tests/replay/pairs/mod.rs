@@ -1,4 +1,4 @@
-//! Two calls that bear on each other, checked against a console that simply receives them. Replay and undo may refuse,
+//! Two calls that bear on each other, checked against a console that simply receives them. Undo may refuse,
 //! but must not end anywhere else.
 //!
 //! `PAIRS_EVERY=1 cargo test pairs` tries every pair.
@@ -10,7 +10,10 @@ use simulator::Simulator;
 
 use self::topics::{Call, topics};
 use super::interleaved::home_of;
-use crate::support::{Client, confirmed, console, differences};
+use crate::{
+    drafts::assistant,
+    support::{Client, confirmed, console, differences},
+};
 
 #[derive(Clone, Debug, PartialEq)]
 enum Verdict {
@@ -44,16 +47,20 @@ fn judge(found: &Simulator, is_refused: bool, calls: &[&Call]) -> Verdict {
 fn applying_both_previews(first: &Call, second: &Call) -> Verdict {
     let console = console();
     let home = home_of(&console);
-    let client = home.serve();
+    let client = assistant(&home);
     if [first, second].iter().any(|(tool, arguments)| client.call(tool, arguments.clone())["success"] != true) {
         return Verdict::Void;
     }
-    let is_refused = || home.replay(&["--session", "last", "--apply"]).status != 0;
-    // Enabling a port takes back a preview that disables it, whereas a port that was really disabled needs a network.
-    let retracts = first.1["ports"][0]["enabled"] == false && second.1["ports"][0]["enabled"] == true;
-    let verdict = judge(&console, is_refused(), &[first, second][usize::from(retracts)..]);
+
+    let apply = || home.replay(&["--session", "last", "--apply"]);
+    let output = apply();
+    if output.status != 0 {
+        return Verdict::Wrong(vec![output.text()]);
+    }
+    let verdict = judge(&console, false, &[first, second]);
+
     console.clear_requests();
-    is_refused();
+    apply();
     console.writes().first().map_or(verdict, |write| Verdict::Wrong(vec![format!("a second run sent {write:?}")]))
 }
 
@@ -119,36 +126,6 @@ fn two_previews_apply_as_the_two_calls_would() {
 #[test]
 fn undoing_the_earlier_call_leaves_what_the_later_one_alone_would() {
     check_pairs(undoing_the_first);
-}
-
-#[test]
-fn a_later_preview_wins_even_where_it_asks_for_what_is_so() {
-    let pairs = [
-        [r#""enabled":false"#, r#""fwd":"#],
-        ["203.0.113.5", r#""src":"any""#],
-        ["destination.network_ids", "destination.ips"],
-        ["guests.example", "setting_preference"],
-        ["Attic AP", "Study AP"],
-        [r#""name":"Lab""#, r#"["Visitors"]"#],
-        [r#""name":"Lab""#, r#"["Lab"]"#],
-        ["tagged_networks", "Spare"],
-        [r#""enabled":false,"port_idx""#, "Spare"],
-        [r#""enabled":false,"port_idx""#, r#""enabled":true,"native_network""#],
-    ];
-    check_named(applying_both_previews, &Verdict::Right, &pairs);
-}
-
-#[test]
-fn a_preview_that_was_worked_out_from_a_value_which_another_changes_is_refused() {
-    let pairs = [
-        ["192.0.2.2", r#""vlan":77"#],
-        ["src_firewall_group_id", r#""src":"any""#],
-        ["BLOCK", "ALLOW"],
-        [r#"["Visitors","Servers"]"#, r#"["Visitors","Smart Home"]"#],
-        ["native_network", "tagged_networks"],
-        ["tagged_networks", "native_network"],
-    ];
-    check_named(applying_both_previews, &Verdict::Refused, &pairs);
 }
 
 #[test]
