@@ -65,10 +65,6 @@ const MEASURED: &[&str] = &[
     "door_lock_relay_status",
     "current",
     "last_known",
-    // What a device reports of its hardware, beside the overrides that configure it.
-    "ports",
-    "radios",
-    "outlets",
 ];
 
 /// One side's answers, by the read that gave each.
