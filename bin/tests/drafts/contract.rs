@@ -170,6 +170,24 @@ fn a_revision_that_would_break_a_later_preview_is_refused() {
 }
 
 #[test]
+fn a_create_is_no_revision_of_one_that_has_another_name_or_has_moved() {
+    let planning = Planning::new();
+    let iot = |name, id| json!({"name": name, "vlan_id": id, "ssid": "Things", "passphrase": "planted-passphrase"});
+    let first = planning.preview("unifi_create_iot_network", iot("one", 60));
+    assert!(planning.assistant.error("unifi_create_iot_network", iot("two", 61)).contains("already exists"));
+
+    let policy = json!({"name": "A", "action": "block", "source_zone": "Internal", "destination_zone": "Dmz"});
+    let moved = set("policy_id", "A", json!({"destination.zone_id": "External"}));
+    let ids = [
+        first,
+        planning.preview("unifi_create_firewall_policy", policy.clone()),
+        planning.preview("unifi_update_firewall_policy", moved),
+        planning.preview("unifi_create_firewall_policy", policy),
+    ];
+    assert_eq!(planning.pending(), ids);
+}
+
+#[test]
 fn a_digest_applies_the_plan_that_was_shown_and_no_other() {
     let planning = Planning::new();
     three_previews(&planning);

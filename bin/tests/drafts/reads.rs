@@ -132,6 +132,10 @@ impl Answers {
                 offset = page["next_offset"].clone();
             }
 
+            // Policies have an order only between the same two zones. The rest follows from the controller's numbers.
+            let zone_of = |end: &Value| end["zone_id"].as_str().map(|id| names.get(id).map(Value::to_string));
+            rows.sort_by_cached_key(|row| (zone_of(&row["source"]), zone_of(&row["destination"])));
+
             let shown = json!(rows).to_string();
             names.retain(|id, _| shown.contains(id));
             self.0.insert(tool.into(), json!({"items": rows, "names": names}));

@@ -142,12 +142,14 @@ impl<'a> Twin<'a> {
 
             let takes_name_away = |change: &Value| {
                 let moves = MOVING.iter().any(|field| change["after"].get(field).is_some());
-                let has_new_value = change["after"].get("value").is_some() && made["after"]["record_type"] != "A";
+                let has_new_value = change["after"].get("value").is_some() && made["after"]["record_type"] == "TXT";
                 change["op"] == "delete" || renaming(change).is_some() || moves || has_new_value
             };
             let mut later_changes = since.iter().flat_map(|command| &command.changes);
             let has_lost_name = later_changes.any(|change| change["id"] == made["id"] && takes_name_away(change));
-            earlier.turn != turn && !has_lost_name && is_same_create(&earlier.call, since, call)
+            // A composite that found its network already there is known by the WLAN that it made.
+            let is_other_wlan = made["kind"] == "wlan" && earlier.call.arguments["ssid"] != call.arguments["ssid"];
+            earlier.turn != turn && !has_lost_name && !is_other_wlan && is_same_create(&earlier.call, since, call)
         })
     }
 }
@@ -166,8 +168,9 @@ fn is_same_create(earlier: &Call, between: &[Command], later: &Call) -> bool {
             if argument.ends_with("zone") { as_named_before(between, argument, value) } else { Some(value.clone()) };
         value.as_ref() == Some(&earlier.arguments[argument])
     };
-    // A second address for a host corrects the first. Other records are known by their value too.
-    let is_same_record = agree("record_type") && (later.arguments["record_type"].is_null() || agree("value"));
+    // A second address or alias for a host corrects the first. A text record is known by its value too.
+    let has_text = [earlier, later].iter().any(|call| call.arguments["record_type"] == "TXT");
+    let is_same_record = !has_text || (agree("record_type") && agree("value"));
     let is_same_tool = earlier.tool == later.tool && later.tool != "unifi_undo";
     is_same_tool && NAMING.into_iter().chain(PLACING).all(agree) && is_same_record
 }

@@ -134,8 +134,10 @@ fn sessions_on(firewall: Firewall, theme: &[Template], most_calls: usize) -> Box
         .boxed()
 }
 
+/// Every tool that can write to a controller. A discard changes only the draft.
 fn write_tools() -> impl Iterator<Item = &'static str> {
-    TOOLS.iter().filter(|tool| tool.writes()).map(|tool| tool.name.as_str())
+    let names = TOOLS.iter().filter(|tool| tool.writes()).map(|tool| tool.name.as_str());
+    names.filter(|name| *name != "unifi_discard_preview")
 }
 
 /// Totals over a run, so that one in which nothing much happened shows.

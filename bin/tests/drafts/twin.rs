@@ -88,7 +88,8 @@ impl<'a> Previewed<'a> {
 }
 
 pub fn expect_none(what: &str, faults: &[String]) -> Result<(), String> {
-    faults.is_empty().ok_or_else(|| format!("{what}:\n    {}", faults.join("\n    ")))
+    const SHOWN: usize = 8;
+    faults.is_empty().ok_or_else(|| format!("{what}:\n    {}", faults[..faults.len().min(SHOWN)].join("\n    ")))
 }
 
 fn check(session: &Session, counts: &Counts) -> Result<(), String> {
