@@ -61,6 +61,8 @@ impl Rules for AccessUsers {
 pub(super) struct Visitors;
 
 impl Rules for Visitors {
+    const FILLED: &str = r#"{"door_ids": [], "door_group_ids": [], "status": "UPCOMING"}"#;
+
     /// Listing visitors takes two round trips itself, so the doors cannot wait for it.
     fn reads(_: &Fields) -> Vec<Kind> {
         vec![Kind::Door, Kind::DoorGroup]
