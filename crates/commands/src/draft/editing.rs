@@ -24,7 +24,7 @@ impl Draft {
         for member in call.members() {
             let planned = plan_part(&mut planner, call, member).await;
             for wanted in std::mem::take(&mut planner.wanted) {
-                if let Some((_, id)) = revisions.revised_by(call.command(member).0, &Preview::identity_of(&wanted)) {
+                if let Some((_, id)) = revisions.revised_by(call.command(member), &Preview::identity_of(&wanted)) {
                     revising.push(Arc::new(Change { id: id.into(), ..wanted }));
                 }
             }

@@ -9,10 +9,10 @@
 
 use std::collections::HashMap;
 
-use model::{Identity, Kind, Op};
+use model::{Change, Identity, Kind, Op};
 
 use super::Preview;
-use crate::rules;
+use crate::{Write, rules};
 
 /// One command of one preview.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,11 +21,12 @@ pub(super) struct Part {
     pub member: Option<usize>,
 }
 
-/// An object that a preview would create, and that no later one has renamed or deleted.
+/// The first object that a command would create, while no later one has renamed, moved or deleted it.
 struct Made<'a> {
     id: &'a str,
     identity: Identity,
     tool: &'a str,
+    composite: Option<&'a str>,
     by: Part,
 }
 
@@ -52,12 +53,15 @@ impl<'a> Revisions<'a> {
         std::iter::successors(Some(part), |part| self.next.get(part).copied()).last().unwrap_or(part)
     }
 
-    /// The earlier part that a tool would revise by creating this object, and the placeholder that it has there.
-    pub fn revised_by(&self, tool: &str, wanted: &Identity) -> Option<(Part, &'a str)> {
+    /// The earlier part that a command would revise by creating this object, and the placeholder that it has there.
+    pub fn revised_by(&self, (tool, write): (&str, &Write), wanted: &Identity) -> Option<(Part, &'a str)> {
+        let composite = write.composite_name();
         let is_same = |made: &&Made| {
             // A name mostly leads to one address, so a second address for it is a correction.
             let is_readdressed = rules::is_address(wanted) && rules::are_rivals(&made.identity, wanted);
-            made.tool == tool && !self.next.contains_key(&made.by) && (made.identity == *wanted || is_readdressed)
+            // A composite chooses its policies' zones by itself, so for its objects the name is enough.
+            let is_same_object = made.identity == *wanted || is_readdressed || composite.is_some();
+            (made.tool, made.composite) == (tool, composite) && is_same_object && !self.next.contains_key(&made.by)
         };
         let namesakes = self.living.get(&(wanted.kind, wanted.key.as_str()))?;
         namesakes.iter().filter(is_same).max_by_key(|made| made.identity == *wanted).map(|made| (made.by, made.id))
@@ -65,22 +69,35 @@ impl<'a> Revisions<'a> {
 
     fn follow(&mut self, preview: &'a Preview, part: Part) {
         let (tool, write) = preview.command(part.member);
+        let mut is_first = true;
         for change in preview.changes_of(part.member) {
             let namesakes = (change.kind, change.key.as_str());
-            if change.op == Op::Delete || (change.op == Op::Update && change.key_after() != change.key) {
-                self.living.entry(namesakes).or_default().retain(|made| made.id != change.id);
+            if let Some(living) = self.living.get_mut(&namesakes) {
+                living.retain(|made| !made.is_ended_by(change));
             }
             if !change.is_revisable() || write.restated().is_some() {
                 continue;
             }
 
             let identity = Preview::identity_of(change);
-            if let Some((earlier, _)) = self.revised_by(tool, &identity)
+            if let Some((earlier, _)) = self.revised_by((tool, write), &identity)
                 && earlier.preview != part.preview
             {
                 self.next.insert(earlier, part);
             }
-            self.living.entry(namesakes).or_default().push(Made { id: &change.id, identity, tool, by: part });
+            if std::mem::take(&mut is_first) {
+                let made = Made { id: &change.id, identity, tool, composite: write.composite_name(), by: part };
+                self.living.entry(namesakes).or_default().push(made);
+            }
         }
+    }
+}
+
+impl Made<'_> {
+    /// Whether the change frees the object's name, as when a rule moves to another ruleset.
+    fn is_ended_by(&self, change: &Change) -> bool {
+        let moves = change.kind.spec().within.iter().any(|path| change.after.contains_key(*path));
+        let frees_name = change.key_after() != change.key || (moves && !rules::is_address(&self.identity));
+        change.id == self.id && (change.op == Op::Delete || (change.op == Op::Update && frees_name))
     }
 }

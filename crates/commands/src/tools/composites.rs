@@ -78,6 +78,16 @@ impl CreateIotNetwork {
 }
 
 impl Write {
+    /// The name that a composite was given. Its objects are named after it, or by other arguments.
+    pub(crate) fn composite_name(&self) -> Option<&str> {
+        match self {
+            Self::CreateIotNetwork(CreateIotNetwork { name, .. })
+            | Self::CreateGuestNetwork(CreateGuestNetwork { name, .. })
+            | Self::ProvisionHomelabService(ProvisionHomelabService { name, .. }) => Some(name),
+            _ => None,
+        }
+    }
+
     /// Plans only the firewall steps of a composite, in this site's generation, unless the site has them already.
     ///
     /// `step` is a logged step's name, which says which command of a batch is meant. `network` is the one to isolate.
