@@ -29,7 +29,13 @@ impl Bench {
     }
 
     fn of(a: Options, b: Options) -> Self {
-        let [a, b] = [a, b].map(|options| console_with(Options { keeps_unknown_members: true, ..options }));
+        let [a, b] = [a, b].map(|options| Options { keeps_unknown_members: true, ..options });
+        Self::as_given(a, b)
+    }
+
+    /// Consoles that drop unknown members unless their options say otherwise, as `unifi-mcp simulate` does.
+    fn as_given(a: Options, b: Options) -> Self {
+        let [a, b] = [a, b].map(console_with);
         let home = Home::with_controllers(&[("a", &a), ("b", &b)]).env("MCP_UNIFI_DEFAULT_CONTROLLER", "a");
         let key = home.write("audit.key", "an-audit-key-of-enough-length");
         let home = home.env("MCP_UNIFI_AUDIT_KEY_FILE", key).env("MCP_UNIFI_AUDIT_SEAL_SECRETS", "true");

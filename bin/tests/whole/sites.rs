@@ -113,7 +113,7 @@ fn a_snapshot_restores_on_a_factory_console() {
     for site in sites() {
         let firewall = if site["firewall/zone"].is_null() { Firewall::Legacy } else { Firewall::Zones };
         let factory = Options { contents: Contents::Factory, firewall, ..Options::default() };
-        let bench = Bench::of(Options::from_raw(&site).unwrap(), factory);
+        let bench = Bench::as_given(Options::from_raw(&site).unwrap(), factory);
         let said = bench.restore().text();
 
         for kind in [
