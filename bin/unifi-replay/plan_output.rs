@@ -74,7 +74,7 @@ impl Printer {
             _ if selection.is_empty() => "No write in the log matches.".into(),
             (Job::Drift, true) => format!("Drift: {writes}."),
             (_, true) => format!("Plan: {writes}."),
-            _ if !problems.is_empty() => String::new(),
+            _ if !problems.is_empty() || !previews.is_empty() => String::new(),
             (Job::Drift, false) if plans.iter().any(|plan| !plan.warnings.is_empty()) => {
                 "No drift. What the warnings name was not compared.".into()
             }
