@@ -89,3 +89,15 @@ fn a_run_that_failed_goes_on_where_it_stopped() {
     assert_eq!(planning.console.writes().len(), 2);
     assert_eq!(planning.stored("wlanconf", "lab")["networkconf_id"], planning.stored("networkconf", "lab")["_id"]);
 }
+
+#[test]
+fn a_rollback_that_fails_names_each_change_that_stands() {
+    let planning = Planning::new();
+    planning.preview("unifi_update_firewall_zone", set("zone_id", "Workbench", json!({"network_ids": ["Servers"]})));
+    planning.preview("unifi_create_port_forward", forward("Web", 443));
+    planning.console.inject(Fault::on_write(2).always());
+
+    let text = planning.apply(&["--atomic"]).exits(1).text();
+    let (_, standing) = text.split_once("this stands:").unwrap_or_else(|| panic!("nothing stands in {text}"));
+    assert!(standing.contains("'Workbench'") && !standing.contains("Web"), "{text}");
+}

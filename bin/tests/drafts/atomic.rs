@@ -1,9 +1,7 @@
 //! With a fault at each write in turn, `--atomic` leaves the site as it was, or says exactly what stands.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
-use simulator::{Effect, Fault};
+use simulator::{Effect, Fault, Simulator};
 
 use super::{
     sessions::{Counts, Session, check_sessions},
@@ -17,24 +15,69 @@ const STANDS: &str = "this stands:";
 /// Every session has at most this many calls, since each of its writes costs a run.
 const MOST_CALLS: usize = 10;
 
-/// What a person might call each object that is not the same in both configurations.
-fn changed_objects(before: &Value, after: &Value) -> Vec<BTreeSet<String>> {
-    let mut changed = Vec::new();
-    for collection in before.as_object().unwrap().keys() {
-        let [before, after] = [before, after].map(|site| site[collection].as_array().unwrap());
-        for object in before.iter().chain(after).filter(|one| !(before.contains(one) && after.contains(one))) {
-            let fields = ["name", "key", "description", "host_name", "mac", "first_name"];
-            changed.push(fields.iter().filter_map(|field| object[field].as_str()).map(String::from).collect());
+/// The fields that may hold what a person calls an object.
+const NAMES: [&str; 7] = ["name", "key", "description", "host_name", "mac", "first_name", "last_name"];
+
+/// What follows from other objects: a policy's number, and a network's zone as the network has it.
+const FOLLOWING: [&str; 2] = ["index", "firewall_zone_id"];
+
+/// A site's objects, each without what follows from others.
+fn objects(configuration: &Value) -> Vec<Value> {
+    let collections = configuration.as_object().unwrap().values();
+    let mut objects: Vec<_> = collections.flat_map(|objects| objects.as_array().unwrap().clone()).collect();
+    for members in objects.iter_mut().filter_map(Value::as_object_mut) {
+        members.retain(|name, _| !FOLLOWING.contains(&name.as_str()));
+        // Hotspot holds the networks whose purpose is `guest`, and Internal whatever no other zone does.
+        if members.get("name").is_some_and(|name| name == "Internal" || name == "Hotspot") {
+            members.remove("network_ids");
         }
     }
-    changed
+    objects
+}
+
+/// The names of each object that only one of the two configurations has.
+fn changed(before: &Value, after: &Value) -> Vec<Vec<String>> {
+    let (before, after) = (objects(before), objects(after));
+    let changed = before.iter().chain(&after).filter(|one| !(before.contains(one) && after.contains(one)));
+    changed.map(|one| NAMES.iter().filter_map(|field| one[field].as_str()).map(String::from).collect()).collect()
+}
+
+/// A console's configuration in both its forms. With ids, an object that was put back counts as changed. With names,
+/// so does one that only refers to a renamed object. What has really changed shows in both.
+struct State {
+    with_ids: Value,
+    with_names: Value,
+}
+
+impl State {
+    fn of(console: &Simulator) -> Self {
+        Self { with_ids: console.configuration(), with_names: console.portable_configuration() }
+    }
+}
+
+/// Checks what a failed run says against what it did. Returns whether the site is as it was.
+fn check_account(before: &State, after: &State, output: &str) -> Result<bool, String> {
+    let differences = differences(&before.with_names, &after.with_names);
+    let Some((_, listing)) = output.split_once(STANDS) else {
+        return expect_none("the site has changed", &differences).map(|()| true);
+    };
+    if before.with_ids == after.with_ids {
+        return Err("something is said to stand, though the site is as it was".into());
+    }
+
+    let by_id = changed(&before.with_ids, &after.with_ids).concat();
+    let mut unnamed = changed(&before.with_names, &after.with_names);
+    unnamed.retain(|names| names.iter().all(|name| by_id.contains(name)));
+    unnamed.retain(|names| !names.iter().any(|name| listing.contains(name)));
+    let unnamed: Vec<_> = unnamed.iter().map(|names| names.join(" ")).collect();
+    expect_none("these stand and are not named", &unnamed).map(|()| false)
 }
 
 fn check_with(session: &Session, counts: &Counts, fault: fn(usize) -> Fault) -> Result<(), String> {
     let mut both = Previewed::all_of(session, &Counts::default())?;
     for write in 1.. {
         let console = &both.draft.console;
-        let before = console.portable_configuration();
+        let before = State::of(console);
         console.clear_requests();
         console.inject(fault(write));
         let run = both.apply(&["--atomic", "--yes"]);
@@ -45,30 +88,17 @@ fn check_with(session: &Session, counts: &Counts, fault: fn(usize) -> Fault) -> 
         if run.status == 0 {
             counts.add("runs finished");
             both.compare_consoles().map_err(in_context)?;
+            if is_past_the_last {
+                break;
+            }
         } else if is_past_the_last {
             return Err(in_context("which was not reached, the run failed".into()));
-        }
-        if is_past_the_last {
-            break;
-        }
-
-        let after = console.portable_configuration();
-        let listing = run.text().split_once(STANDS).map(|(_, listing)| listing.to_owned());
-        if run.status != 0 && after == before && listing.is_none() {
+        } else if check_account(&before, &State::of(console), &run.text()).map_err(in_context)? {
             // A run that was taken back applied nothing, so the next one has the same draft to apply.
             counts.add("runs taken back");
             continue;
-        }
-        if run.status != 0 {
+        } else {
             counts.add("runs that left something standing");
-            let Some(listing) = listing else {
-                return expect_none("the site has changed", &differences(&before, &after)).map_err(in_context);
-            };
-            let unnamed = changed_objects(&before, &after)
-                .into_iter()
-                .filter(|names| !names.iter().any(|name| listing.contains(name)));
-            let unnamed: Vec<_> = unnamed.map(|names| format!("{names:?}")).collect();
-            expect_none("these stand and are not named", &unnamed).map_err(in_context)?;
         }
         both = Previewed::all_of(session, &Counts::default())?;
     }

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 use simulator::Simulator;
 
 use super::{
-    reads::is_id,
     sessions::{Counts, Session, check_sessions},
-    side::{Side, home_of},
+    side::{Side, home_of, is_real_id},
     twin::{Previewed, expect_none},
 };
 use crate::support::confirmed;
@@ -80,7 +79,9 @@ impl Labels {
 
     fn labelled(&self, value: &Value) -> Value {
         match value {
-            Value::String(text) if is_id(text) => self.0.get(text).map_or("a deleted object", |label| label).into(),
+            Value::String(text) if is_real_id(text) => {
+                self.0.get(text).map_or("a deleted object", |label| label).into()
+            }
             // Controllers hold some numbers as text.
             Value::Number(number) => number.to_string().into(),
             Value::Object(members) => members.iter().map(|(name, member)| (name, self.labelled(member))).collect(),
@@ -144,5 +145,12 @@ fn check(session: &Session, counts: &Counts) -> Result<(), String> {
 
 #[test]
 fn after_outside_edits_a_run_applies_what_was_read_or_writes_nothing() {
-    check_sessions(11, 30, check);
+    check_sessions(11, 30, |session, counts| {
+        check(session, counts)?;
+
+        // Any delete needs a yes, which stops most runs before the edits can matter.
+        let mut without_deletes = session.clone();
+        without_deletes.calls.retain(|call| !call.to_string().contains("_delete_"));
+        if without_deletes.calls.len() < session.calls.len() { check(&without_deletes, counts) } else { Ok(()) }
+    });
 }

@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
-use super::{revisions::Twin, side::Side};
+use super::{
+    revisions::Twin,
+    side::{Side, is_real_id},
+};
 use crate::support::differences;
 
 /// A kind, a tool that lists it, and the tool and argument that get one row of that list, if there are such.
@@ -104,8 +107,7 @@ pub fn compare(draft: &Side, twin: &Twin) -> Vec<String> {
             }
         }
         for network in ["x", "Servers"].into_iter().filter(|_| kinds.contains("network")) {
-            let arguments = json!({"value": network, "kind": "network"});
-            answers[side].read(sides[side], &format!("references to {network}"), "unifi_find_references", arguments);
+            answers[side].find_references(sides[side], network);
         }
     }
 
@@ -118,6 +120,16 @@ impl Answers {
         if !self.0.contains_key(label) {
             self.0.insert(label.into(), side.client.call(tool, arguments)["data"].take());
         }
+    }
+
+    fn find_references(&mut self, side: &Side, network: &str) {
+        let arguments = json!({"value": network, "kind": "network", "limit": 100});
+        let mut page = side.client.call("unifi_find_references", arguments)["data"].take();
+        if let Some(rows) = page.get_mut("items").and_then(Value::as_array_mut) {
+            // Policies come in the order of the controller's numbers.
+            rows.sort_by_cached_key(|row| ["kind", "name", "field"].map(|member| row[member].to_string()));
+        }
+        self.0.insert(format!("references to {network}"), page);
     }
 
     /// Every row of a list, but for the policies that a controller generates.
@@ -165,9 +177,8 @@ fn collect_names(value: &Value, names: &mut HashMap<String, String>) {
     }
 }
 
-pub fn is_id(text: &str) -> bool {
-    let is_hex = text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    text.starts_with("<dry-run-") || (is_hex && matches!(text.len(), 24 | 36))
+fn is_id(text: &str) -> bool {
+    text.starts_with("<dry-run-") || is_real_id(text)
 }
 
 fn portable(value: &Value, names: &HashMap<String, String>) -> Value {

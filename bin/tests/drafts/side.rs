@@ -79,3 +79,32 @@ impl Side {
         network["data"].get("id").cloned()
     }
 }
+
+/// Whether a controller could have given this id.
+pub fn is_real_id(text: &str) -> bool {
+    matches!(text.len(), 24 | 36) && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// A console's configuration with names for ids. A controller lets some objects be deleted while others still refer
+/// to them, and such an id, which has no name and differs from console to console, shows as `<deleted>`.
+pub fn configuration_of(console: &Simulator) -> Value {
+    fn hide_ids(value: &mut Value) {
+        match value {
+            Value::String(text) if is_real_id(text) => *text = "<deleted>".into(),
+            Value::Object(members) => members.values_mut().for_each(hide_ids),
+            Value::Array(items) => {
+                // The simulator has sorted the list by those ids.
+                let before = items.clone();
+                items.iter_mut().for_each(hide_ids);
+                if *items != before {
+                    items.sort_by_cached_key(Value::to_string);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    let mut configuration = console.portable_configuration();
+    hide_ids(&mut configuration);
+    configuration
+}

@@ -9,7 +9,7 @@ use super::{
     APPLY, reads,
     revisions::Twin,
     sessions::{Call, Counts, Session, check_sessions},
-    side::Side,
+    side::{Side, configuration_of},
 };
 use crate::support::{Output, differences};
 
@@ -77,7 +77,7 @@ impl<'a> Previewed<'a> {
     }
 
     pub fn compare_consoles(&self) -> Result<(), String> {
-        let [ours, theirs] = [&self.draft, &self.twin.side].map(|side| side.console.portable_configuration());
+        let [ours, theirs] = [&self.draft, &self.twin.side].map(|side| configuration_of(&side.console));
         expect_none("the consoles differ (applied draft → twin)", &differences(&ours, &theirs))
     }
 
