@@ -38,7 +38,7 @@ pub async fn run(args: CallArgs, stub: bool) -> Result<ExitCode> {
     let mut call = Call {
         tool: args.tool,
         arguments: read_arguments(args.arguments)?,
-        caller: Caller::local("cli"),
+        caller: Caller::local("cli", engine::Origin::Shell),
         consent: if terminal::is_attended() { Consent::CanAsk } else { Consent::CannotAsk },
     };
     let engine = Engine::new(settings);

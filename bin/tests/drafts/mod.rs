@@ -5,6 +5,7 @@ mod atomic;
 mod cases;
 mod contract;
 mod outside_edits;
+mod partly;
 mod reads;
 mod revisions;
 mod sessions;

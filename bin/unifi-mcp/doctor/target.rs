@@ -44,7 +44,7 @@ impl Target {
     }
 
     pub async fn call(&self, tool: &str, arguments: Value, consent: Consent) -> Answer {
-        let caller = Caller::local("doctor");
+        let caller = Caller::local("doctor", engine::Origin::Shell);
         self.engine.call(Call { tool: tool.into(), arguments: self.aimed(arguments), caller, consent }).await
     }
 }

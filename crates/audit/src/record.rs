@@ -138,6 +138,9 @@ pub struct Record {
     /// Whether this takes back a step of a run that failed, which then counts as never applied.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rollback: bool,
+    /// Whether a replay made only a part of its source, as `--kind` asks. A preview then stays pending.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_part: bool,
     /// What the call asked for and found already so.
     #[serde(skip_serializing_if = "Kept::is_empty")]
     pub kept: Kept,

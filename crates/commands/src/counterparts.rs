@@ -5,26 +5,32 @@ use std::{collections::HashMap, sync::Arc};
 use futures::future::BoxFuture;
 use model::{Identities, Identity, Kind, Lifecycle, Module, Object, Storage, holds_placeholder};
 
-use crate::{Result, Site, planner::references};
+use crate::{Preview, Result, Site, planner::references};
 
 pub(crate) struct Counterparts<'a> {
     refs: &'a Identities,
     /// Whether the record's ids may mean nothing here: it comes from another console, or from release 0.1.0, which did
     /// not record which object an undo put back.
     are_ids_foreign: bool,
+    /// For a record that is planned again in a draft, its preview.
+    pub preview: Option<Arc<Preview>>,
     /// Logged ids, and the ids that their objects have here.
     pub ids: HashMap<String, String>,
 }
 
 impl<'a> Counterparts<'a> {
     pub fn new(refs: &'a Identities, are_ids_foreign: bool) -> Self {
-        Self { refs, are_ids_foreign, ids: HashMap::new() }
+        Self { refs, are_ids_foreign, preview: None, ids: HashMap::new() }
     }
 
-    /// An object is its id. Only where an id cannot be followed does its name find it, as when it was only previewed.
+    /// An object is its id. Only where an id cannot be followed does its name find it.
     fn goes_by_name(&self, id: &str, identity: &Identity) -> bool {
         let is_made_by_us = identity.kind.spec().lifecycle == Lifecycle::Managed && identity.builtin.is_none();
-        !is_made_by_us || self.are_ids_foreign || holds_placeholder(id)
+        match holds_placeholder(id) {
+            // A draft knows what became of each placeholder. If its create is left out, a namesake is another object.
+            true => !is_made_by_us || self.preview.is_none(),
+            false => !is_made_by_us || self.are_ids_foreign,
+        }
     }
 
     pub fn locate<'b>(
@@ -53,7 +59,10 @@ impl<'a> Counterparts<'a> {
                             self.locate(site, kind, &id).await?;
                         }
                         identity.replace_ids(&self.ids);
-                        site.by_identity(&identity).await?
+                        let is_too_new = |object: &Object| {
+                            self.preview.as_ref().is_some_and(|one| one.made_later.contains(&object.id))
+                        };
+                        site.by_identity(&identity).await?.filter(|object| !is_too_new(object))
                     }
                 },
             };

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use model::{Fields, Kind, Object, Pin, Ty, replace_ids};
+use model::{Change, Fields, Identities, Kind, Object, Op, Pin, Ty, is_placeholder, replace_ids};
 
 use crate::{Error, Planner, Result, counterparts::Counterparts};
 
@@ -21,20 +21,40 @@ impl Planner<'_> {
 
     /// The object that this name found when the call was previewed, if it was.
     pub(crate) async fn pinned(&mut self, kind: Kind, name: &str) -> Result<Option<Arc<Object>>> {
-        let Some(earlier) = &self.earlier else { return Ok(None) };
+        let Some(earlier) = self.earlier.clone() else { return Ok(None) };
         let is_it =
             |pin: &&Pin| pin.kind == kind && pin.name == name && pin.member.is_none_or(|it| Some(it) == self.member);
         let Some(pin) = earlier.pins.iter().find(is_it) else { return Ok(None) };
 
         self.site.check_generation(kind).await?;
-        let mut known = Counterparts::new(&earlier.refs, earlier.is_abroad);
-        known.ids = std::mem::take(&mut self.located);
-        let found = known.locate(self.site, kind, &pin.id).await?;
+        let mut known = self.counterparts(&earlier.refs, earlier.is_abroad);
+        let found = known.locate(self.site, kind, &pin.id).await;
         self.located = known.ids;
 
         let name = earlier.refs.get(&pin.id).map_or(name, |identity| &identity.key).to_owned();
         let hint = "It was there when the call was previewed.".into();
-        found.map(Some).ok_or(Error::Missing { kind, name, hint })
+        found?.map(Some).ok_or(Error::Missing { kind, name, hint })
+    }
+
+    /// Lends out what is known of logged ids. Give `located` back afterwards.
+    pub(crate) fn counterparts<'r>(&mut self, refs: &'r Identities, are_ids_foreign: bool) -> Counterparts<'r> {
+        let mut known = Counterparts::new(refs, are_ids_foreign);
+        (known.preview, known.ids) = (self.earlier.clone(), std::mem::take(&mut self.located));
+        known
+    }
+
+    /// Notes which objects the steps from `first` on make, or found already made, for the creates that a preview showed.
+    pub(crate) fn adopt<'c>(&mut self, shown: impl Iterator<Item = &'c Change>, first: usize) {
+        let made = self.plan.changes().skip(first).filter(|change| change.op == Op::Create);
+        let kept = self.plan.unchanged.iter().filter_map(|id| Some((id, self.plan.refs.get(id)?)));
+        let made = made.map(|change| (change.kind, &change.key, &change.id));
+        let mut objects: Vec<_> = made.chain(kept.map(|(id, identity)| (identity.kind, &identity.key, id))).collect();
+
+        for create in shown.filter(|change| change.op == Op::Create && is_placeholder(&change.id)) {
+            if let Some(at) = objects.iter().position(|(kind, key, _)| (*kind, *key) == (create.kind, &create.key)) {
+                self.located.insert(create.id.clone(), objects.remove(at).2.clone());
+            }
+        }
     }
 
     /// Records that this name stands for this object.

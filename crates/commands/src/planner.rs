@@ -23,8 +23,8 @@ pub struct Planner<'a> {
     /// The index of the batch's command that is being planned.
     pub(crate) member: Option<usize>,
     /// The preview that is being planned again.
-    pub(crate) earlier: Option<Preview>,
-    /// The ids in that preview, and those that their objects have here.
+    pub(crate) earlier: Option<Arc<Preview>>,
+    /// The ids in the previews so far, and those that their objects have here.
     pub(crate) located: HashMap<String, String>,
     placeholders: Placeholders,
     /// The creates that were asked for, whether or not they could be planned.
@@ -67,8 +67,7 @@ impl<'a> Planner<'a> {
         self.step = member.map(|index| format!("#{}", index + 1));
         self.member = member;
         if self.earlier.as_ref().map(|one| &one.id) != earlier.map(|one| &one.id) {
-            self.earlier = earlier.cloned();
-            self.located.clear();
+            self.earlier = earlier.cloned().map(Arc::new);
         }
         self.beside.clear();
         self.asked = None;

@@ -47,7 +47,18 @@ impl Restate {
     }
 
     pub(crate) async fn plan(&self, planner: &mut Planner<'_>) -> Result<()> {
-        let mut known = Counterparts::new(&self.refs, self.coverage == Coverage::Partial);
+        let mut known = planner.counterparts(&self.refs, self.coverage == Coverage::Partial);
+        let planned = self.plan_among(planner, &mut known).await;
+        planner.located = known.ids;
+
+        // The record of a call that was already so still says which objects it found.
+        if self.changes.is_empty() {
+            planner.plan.refs.extend(self.refs.clone());
+        }
+        planned
+    }
+
+    async fn plan_among(&self, planner: &mut Planner<'_>, known: &mut Counterparts<'_>) -> Result<()> {
         for logged in &self.changes {
             if let Some(step) = &logged.step {
                 planner.step(step);

@@ -12,14 +12,24 @@ pub struct Caller {
     /// The token's name over HTTP, else the name that the client gives itself. Each has its own session.
     pub client_id: String,
     pub scopes: Scopes,
-    /// Whether it came over HTTP. Any other caller runs as the user, who can read the whole log.
-    pub has_token: bool,
+    pub origin: Origin,
+}
+
+/// Where a caller is, which decides whose previews it may list and discard.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// Over HTTP. It sees only its own.
+    Token,
+    /// Over stdio. It runs as the user, who can read the whole log, so it may list the last draft and name any preview.
+    Client,
+    /// One command, which has no draft of its own. So the last session's stands in for that.
+    Shell,
 }
 
 impl Caller {
     /// A caller on this machine, who may do all that the settings allow.
-    pub fn local(client_id: impl Into<String>) -> Self {
-        Self { client_id: client_id.into(), scopes: Scopes::all(), has_token: false }
+    pub fn local(client_id: impl Into<String>, origin: Origin) -> Self {
+        Self { client_id: client_id.into(), scopes: Scopes::all(), origin }
     }
 }
 
@@ -58,6 +68,8 @@ pub struct Reissue {
     pub applies: bool,
     /// Whether it takes back a step of a failed run, which no gate denies.
     pub is_rollback: bool,
+    /// Whether it is only a part of what its source asked for.
+    pub is_in_part: bool,
     pub client_id: String,
     pub reason: Option<String>,
     pub source: Source,

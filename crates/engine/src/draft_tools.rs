@@ -7,7 +7,7 @@ use model::{Outcome, printable};
 use serde_json::{Value, json};
 
 use crate::{
-    Caller,
+    Caller, Origin,
     account::{Account, Reply, Stop, clipped},
     drafts::{Held, Place},
     engine::Core,
@@ -58,6 +58,10 @@ impl Core {
                 answer[name] = value;
             }
         }
+        if session != account.record.session && caller.origin != Origin::Shell {
+            answer["note"] =
+                "This is the last session's draft. Your previews will start another, and not see it.".into();
+        }
         if !elsewhere.is_empty() {
             let places = elsewhere.iter().map(|(controller, site)| json!({"controller": controller, "site": site}));
             answer["other_drafts"] = places.collect();
@@ -81,6 +85,9 @@ impl Core {
 
         let held = self.hold_drafts(&account.drafts).await?;
         let Found { session, site, draft, .. } = self.find_draft(&held, typed, caller, options, account).await?;
+        if discard.all && session != account.record.session && caller.origin != Origin::Shell {
+            return Ok(Reply::new(Outcome::Ok, json!({"discarded": [], "session": account.record.session})));
+        }
         let ids = draft.previews().iter().map(|preview| preview.id.clone());
         let ids: Vec<_> = ids.filter(|id| typed.is_none_or(|typed| names_id(typed, id))).collect();
         let discarded = match typed {
@@ -113,7 +120,7 @@ impl Core {
 
         // A session that has previewed nothing means the one that `--session last` means.
         let is_own = if typed.is_some() { drafts.iter().any(|(_, draft)| holds(draft)) } else { !drafts.is_empty() };
-        if !is_own && !caller.has_token && self.log.path().is_some() {
+        if !is_own && caller.origin != Origin::Token && self.log.path().is_some() {
             let typed = typed.map(str::to_owned);
             let pending = self.read_log(move |log| pending_in_log(log, typed.as_deref())).await?;
             session = pending.first().map_or(session, |record| record.session.clone());
@@ -161,6 +168,9 @@ fn pending_in_log(log: &Log, typed: Option<&str>) -> Result<Vec<Record>, FindErr
 
     let fates = Fates::of(previews.iter().map(|preview| &*preview.id), log.writes_since(first.ts)?);
     previews.retain(|preview| fates.on(&preview.id, &SiteKey::of(preview)).is_none());
+    if let Some(site) = previews.first().map(SiteKey::of) {
+        fates.renumber(previews.iter_mut(), &site);
+    }
     Ok(previews)
 }
 

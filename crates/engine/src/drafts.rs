@@ -66,14 +66,14 @@ impl Drafts {
         held.entry(place).or_insert_with(|| (SiteKey::default(), Draft::new(Vec::new(), self.placeholders.clone())))
     }
 
-    fn keep_only(&self, draft: &mut Draft, mut is_kept: impl FnMut(&Fates, &Preview) -> bool) {
-        let fates = &mut lock(&self.reading).fates;
-        draft.retain(|preview| {
-            let is_kept = is_kept(fates, preview);
-            if !is_kept {
-                fates.forget(&preview.id);
-            }
-            is_kept
+    /// Drops the previews that the log has settled, and the `oldest` few.
+    fn drop_settled(&self, (site, draft): &mut (SiteKey, Draft), oldest: usize) {
+        let (fates, mut turns) = (&mut lock(&self.reading).fates, 0..);
+        draft.drop_settled(|preview| {
+            let is_old = turns.next().is_some_and(|turn| turn < oldest);
+            let made = (is_old || fates.on(&preview.id, site).is_some()).then(|| fates.made(&preview.id, site))?;
+            fates.forget(&preview.id);
+            Some(made)
         });
     }
 }
@@ -99,9 +99,7 @@ impl Core {
             (reading.until, reading.foreign_appends) = (now, appends);
         }
 
-        for (site, draft) in held.values_mut() {
-            drafts.keep_only(draft, |fates, preview| fates.on(&preview.id, site).is_none());
-        }
+        held.values_mut().for_each(|entry| drafts.drop_settled(entry, 0));
         Ok(held)
     }
 
@@ -145,9 +143,10 @@ impl Core {
         let planned = call.write.plan(&mut planner).await;
 
         let (mut held, place) = (self.hold_drafts(&account.drafts).await?, (console.name.clone(), site.slug.clone()));
-        let (_, draft) = account.drafts.entry(&mut held, place.clone());
-        let mut excess = draft.previews().len().saturating_sub(REMEMBERED);
-        account.drafts.keep_only(draft, |_, _| excess.checked_sub(1).inspect(|left| excess = *left).is_none());
+        let entry = account.drafts.entry(&mut held, place.clone());
+        let excess = entry.1.previews().len().saturating_sub(REMEMBERED);
+        account.drafts.drop_settled(entry, excess);
+        let (_, draft) = entry;
 
         let plan = match planned {
             Ok(()) => planner.finish(),

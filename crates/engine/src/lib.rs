@@ -20,7 +20,7 @@ mod target;
 mod undo;
 mod writes;
 
-pub use call::{Answer, Call, Caller, Consent, Question, Reissue};
+pub use call::{Answer, Call, Caller, Consent, Origin, Question, Reissue};
 pub use changed_secrets::check_secrets;
 pub use commands::{Effect, TOOLS, Tool};
 pub use engine::Engine;

@@ -142,7 +142,7 @@ impl Core {
         account.scrubber.learn(&reissue.args);
         let record = &mut account.record;
         (record.write, record.dry_run, record.args) = (true, !reissue.applies, reissue.args);
-        record.rollback = reissue.is_rollback;
+        (record.rollback, record.in_part) = (reissue.is_rollback, reissue.is_in_part);
         (record.reason, record.source) = (reissue.reason, Some(reissue.source));
         let console = self.console(&Scopes::all(), Some(&reissue.controller))?;
         account.name_target(console, Some(&reissue.site));

@@ -62,7 +62,7 @@ impl Server {
             let name = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
             let client_id: String =
                 name.as_deref().unwrap_or(UNKNOWN_CLIENT).chars().take(MAX_CLIENT_NAME_CHARS).collect();
-            Caller::local(client_id)
+            Caller::local(client_id, engine::Origin::Client)
         })
     }
 

@@ -25,6 +25,7 @@ pub struct Command {
     pub needs_yes: Option<&'static str>,
     /// Whether a stand-in takes the place of a secret that nobody has given.
     pub(crate) lacks_secret: bool,
+    pub(crate) is_in_part: bool,
     pub(crate) tool: String,
     pub(crate) args: Value,
     pub(crate) reason: Option<String>,
@@ -64,6 +65,7 @@ impl Command {
             applies,
             needs_yes: None,
             lacks_secret: false,
+            is_in_part: call.is_in_part,
             tool,
             args,
             reason,

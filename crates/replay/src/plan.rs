@@ -88,15 +88,19 @@ impl Plan {
         Ok(digest)
     }
 
-    /// Drops the previews that an earlier run has applied on this site.
+    /// Drops the previews that an earlier run has applied on this site, and gives the rest the ids of what those made.
     fn keep_pending(&mut self, selection: &Selection, calls: &mut Vec<Call>) {
         let site = self.destination.key();
-        calls.retain_mut(|call| {
-            if call.is_preview() && call.is_at_home && !selection.successors.is_empty() {
+        calls.retain(|call| selection.fates.on(&call.record.id, &site).map(|fate| self.skip(fate.into())).is_none());
+
+        let previews = calls.iter_mut().filter(|call| call.is_preview()).map(|call| &mut call.record);
+        let mut made_later = selection.fates.renumber(previews, &site);
+        for call in calls.iter_mut().filter(|call| call.is_preview()) {
+            call.made_later = made_later.remove(&call.record.id).unwrap_or_default();
+            if call.is_at_home && !selection.successors.is_empty() {
                 call.record.replace_ids(&selection.successors);
             }
-            selection.fates.on(&call.record.id, &site).map(|fate| self.skip(fate.into())).is_none()
-        });
+        }
     }
 
     pub(crate) fn skip(&mut self, reason: Skip) {

@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use audit::{Entry, Fate, Fates, Filter, Reader, SiteKey, Source, short_id};
+use audit::{Entry, Fate, Fates, Filter, Reader, SiteKey, Source, names_id, short_id};
 use model::{Outcome, Secret, Timestamp, printable};
 
 use crate::{Error, Job, Request, Selection, Skip, selection::Call};
@@ -32,8 +32,14 @@ pub(crate) fn settle(
     key: Option<&Secret>,
 ) -> Result<(), Error> {
     let previews = || selection.calls.iter().filter(|call| call.is_preview());
-    let Some(first) = previews().map(|call| call.record.ts).min() else { return Ok(()) };
     let ids: HashSet<_> = previews().map(|call| call.record.id.clone()).collect();
+    let sessions: HashSet<_> = previews().map(|call| call.record.session.clone()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    // The selected previews may build on others of their sessions, which a filter has left out.
+    let is_whole = Filter { session: None, ..request.filter.clone() } == Filter::default();
+    let first = selection.calls.iter().map(|call| call.record.ts).min().filter(|_| is_whole);
 
     let (mut fates, mut runs) = (Fates::default(), Runs::default());
     let mut seen = HashSet::new();
@@ -44,17 +50,30 @@ pub(crate) fn settle(
             if !seen.insert(entry.record.id.clone()) {
                 continue;
             }
-            match ids.contains(&entry.record.id) {
+            match ids.contains(&entry.record.id)
+                || (entry.record.is_preview() && sessions.contains(&entry.record.session))
+            {
                 true => fates.watch(&entry.record),
                 false => fates.follow(&entry.record),
+            }
+            if request.filter.skip.iter().any(|typed| names_id(typed, &entry.record.id)) {
+                fates.withdraw(&entry.record.id);
             }
             runs.follow(entry, &ids);
         }
     }
 
     let replaced = join_runs(selection, runs.standing, request, key);
+    let selected: HashSet<_> = selection.calls.iter().map(|call| call.record.id.clone()).collect();
     for call in std::mem::take(&mut selection.calls) {
         let id = &call.record.id;
+        // Whoever applies a session's draft does not mean to bring back what they have taken out of that session.
+        let is_undone = runs.undone.get(id).is_some_and(|undo| !selected.contains(undo));
+        if is_undone && request.apply && request.filter.only.is_empty() && request.filter.until.is_none() {
+            selection.skip(Skip::Undone);
+            continue;
+        }
+
         let reason = fates.everywhere(id).map(Skip::from).or(replaced.contains(id).then_some(Skip::AppliedLater));
         match reason.or((call.is_preview() && request.job == Job::Drift).then_some(Skip::Previewed)) {
             Some(reason) => selection.skip(reason),
@@ -66,8 +85,8 @@ pub(crate) fn settle(
     Ok(())
 }
 
-fn writes_since(reader: &Reader, time: Timestamp) -> Result<audit::Query, Error> {
-    Ok(reader.query(&Filter { writes: true, since: Some(time), ..Filter::default() })?.lenient())
+fn writes_since(reader: &Reader, time: Option<Timestamp>) -> Result<audit::Query, Error> {
+    Ok(reader.query(&Filter { writes: true, since: time, ..Filter::default() })?.lenient())
 }
 
 /// What earlier runs did with the previews.
@@ -75,6 +94,8 @@ fn writes_since(reader: &Reader, time: Timestamp) -> Result<audit::Query, Error>
 struct Runs {
     /// The records that applied some, and that nothing has undone.
     standing: Vec<Entry>,
+    /// For each call that stands undone, its undo.
+    undone: HashMap<String, String>,
     /// For each object that was deleted and put back since, the id that it has now.
     successors: HashMap<String, String>,
 }
@@ -89,11 +110,15 @@ impl Runs {
         }
 
         match &record.source {
-            _ if record.dry_run || record.outcome != Some(Outcome::Applied) => {}
+            _ if record.dry_run || record.in_part || record.outcome != Some(Outcome::Applied) => {}
             Some(Source::Replay(sources)) if sources.iter().any(|id| previews.contains(id)) => {
                 self.standing.push(entry)
             }
-            Some(Source::Undo(sources)) => self.standing.retain(|run| !sources.contains(&run.record.id)),
+            Some(Source::Undo(sources)) => {
+                self.standing.retain(|run| !sources.contains(&run.record.id));
+                self.undone.retain(|_, undo| !sources.contains(undo));
+                self.undone.extend(sources.iter().map(|call| (call.clone(), record.id.clone())));
+            }
             _ => {}
         }
     }

@@ -55,6 +55,7 @@ async fn take_back(engine: &Engine, record: &Record, restate: Restate) -> Result
         site,
         applies: true,
         is_rollback: true,
+        is_in_part: false,
         client_id: CLIENT_ID.into(),
         reason: None,
         source: Source::Undo(vec![record.id.clone()]),

@@ -176,6 +176,7 @@ impl Plan {
             site: self.destination.site.clone(),
             applies: command.applies,
             is_rollback: false,
+            is_in_part: command.is_in_part,
             client_id: CLIENT_ID.into(),
             reason: command.reason.clone(),
             source: command.source.clone(),

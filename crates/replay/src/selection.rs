@@ -1,6 +1,9 @@
 //! Picks the calls that a run is about, and counts those that it leaves out.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
 use audit::{
     Entry, Fates, Filter, Integrity, KindFilter, LogSettings, PassedOver, Place, Reader, Record, Source, short_id,
@@ -28,6 +31,7 @@ pub enum Skip {
     AppliedLater,
     Declined,
     Discarded,
+    Undone,
     Replaced,
     Missing,
     Previewed,
@@ -49,6 +53,7 @@ impl Skip {
             Self::AppliedLater => "previewed and later applied",
             Self::Declined => "previewed and declined",
             Self::Discarded => "previewed and discarded",
+            Self::Undone => "applied and since undone",
             Self::Replaced => "replaced by a later call",
             Self::Missing => "about something that the target lacks",
             Self::Previewed => "only previewed",
@@ -65,13 +70,24 @@ pub(crate) struct Call {
     pub place: Place,
     /// For a preview, the sealed secrets in its arguments, in their order. One that the person gives wins over each.
     pub sealed_secrets: Vec<String>,
+    /// For a preview, the objects that later ones have made on the target.
+    pub made_later: Arc<HashSet<String>>,
+    /// Whether `--kind` has left some of a preview out.
+    pub is_in_part: bool,
     /// Whether the target is the very site that was logged.
     pub is_at_home: bool,
 }
 
 impl Call {
     pub fn new(record: Record, place: Place) -> Self {
-        Self { record, place, sealed_secrets: Vec::new(), is_at_home: false }
+        Self {
+            record,
+            place,
+            sealed_secrets: Vec::new(),
+            made_later: Arc::default(),
+            is_in_part: false,
+            is_at_home: false,
+        }
     }
 
     pub fn is_preview(&self) -> bool {

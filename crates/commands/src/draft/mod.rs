@@ -11,7 +11,7 @@ use std::{
     sync::Arc,
 };
 
-use model::Change;
+use model::{Change, Op};
 
 pub use preview::{Preview, prepare_logged};
 use revisions::{Part, Revisions};
@@ -52,9 +52,21 @@ impl Draft {
         &self.placeholders
     }
 
-    pub fn retain(&mut self, is_pending: impl FnMut(&Preview) -> bool) {
-        let count = self.previews.len();
-        self.previews.retain(is_pending);
+    /// Drops the previews that are settled. For each of those, `made` gives the ids that its placeholders have become.
+    pub fn drop_settled(&mut self, mut made: impl FnMut(&Preview) -> Option<Vec<(String, String)>>) {
+        let (count, mut ids) = (self.previews.len(), HashMap::new());
+        self.previews.retain_mut(|preview| {
+            if let Some(made) = made(preview) {
+                ids.extend(made);
+                return false;
+            }
+            if !ids.is_empty() {
+                // A placeholder that is given out again stands for another object from here on.
+                preview.changes.iter().filter(|one| one.op == Op::Create).for_each(|one| drop(ids.remove(&one.id)));
+                preview.replace_ids(&ids);
+            }
+            true
+        });
         if self.previews.len() < count {
             self.changes = None;
         }
@@ -106,7 +118,7 @@ impl Draft {
         let mentioned = self.previews.iter().flat_map(|preview| &preview.changes).map(|change| change.kind);
         site.prefetch(mentioned.filter(|kind| !kind.is_keyed_by_mac()).collect::<BTreeSet<_>>()).await;
 
-        let mut placed = HashSet::new();
+        let (mut placed, mut located) = (HashSet::new(), HashMap::new());
         let mut turns = Vec::new();
         // A preview is settled by the last turn that holds a part of it, or of what revised it.
         let mut last_turns = HashMap::new();
@@ -116,10 +128,10 @@ impl Draft {
             let mut parts: Vec<_> = slots.iter().copied().filter(|part| !placed.contains(part)).collect();
             parts.dedup();
 
-            let mut planned = self.plan_parts(site, &parts, advises).await?;
+            let mut planned = self.plan_parts(site, preview, &parts, &mut located, advises).await?;
             if planned.0.is_err() && parts.iter().any(|part| part.preview != index) {
                 parts.retain(|part| part.preview == index);
-                planned = self.plan_parts(site, &parts, advises).await?;
+                planned = self.plan_parts(site, preview, &parts, &mut located, advises).await?;
             }
 
             placed.extend(parts.iter().copied());
@@ -139,22 +151,44 @@ impl Draft {
         Ok(turns)
     }
 
+    /// Plans the parts that stand in the place of `slot`. `located` says what the ids in earlier previews have become.
+    ///
     /// The outer error is a controller that cannot be read, which is no preview's fault.
-    async fn plan_parts(&self, site: &Site, parts: &[Part], advises: bool) -> Result<(Result<Plan>, Vec<usize>)> {
+    async fn plan_parts(
+        &self,
+        site: &Site,
+        slot: &Preview,
+        parts: &[Part],
+        located: &mut HashMap<String, String>,
+        advises: bool,
+    ) -> Result<(Result<Plan>, Vec<usize>)> {
         let mark = site.mark();
         let mut planner = Planner::new(site, self.placeholders.clone(), advises);
-        let mut authors = Vec::new();
+        planner.located = std::mem::take(located);
+
+        let (mut authors, mut failure) = (Vec::new(), None);
         for part in parts {
-            match plan_part(&mut planner, &self.previews[part.preview], part.member).await {
-                Ok(()) => authors.resize(planner.plan().steps.len(), part.preview),
-                Err(Error::Controller(error)) if !error.is_unsupported() => return Err(error.into()),
-                Err(error) => {
-                    site.rewind(mark);
-                    return Ok((Err(numbered(part.member, error)), Vec::new()));
-                }
+            let preview = &self.previews[part.preview];
+            if let Err(error) = plan_part(&mut planner, preview, part.member).await {
+                failure = Some((part.member, error));
+                break;
+            }
+            if preview.id != slot.id {
+                planner.adopt(slot.changes.iter().map(|change| &**change), authors.len());
+            }
+            planner.adopt(preview.changes_of(part.member), authors.len());
+            authors.resize(planner.plan().steps.len(), part.preview);
+        }
+
+        *located = std::mem::take(&mut planner.located);
+        match failure {
+            None => Ok((Ok(planner.finish()), authors)),
+            Some((_, Error::Controller(error))) if !error.is_unsupported() => Err(error.into()),
+            Some((member, error)) => {
+                site.rewind(mark);
+                Ok((Err(numbered(member, error)), Vec::new()))
             }
         }
-        Ok((Ok(planner.finish()), authors))
     }
 }
 

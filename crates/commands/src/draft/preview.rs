@@ -1,9 +1,12 @@
 //! One preview: what its call asked for, and what it showed.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use audit::{Record, short_id};
-use model::{Change, Coverage, Identities, Identity, Kind, Object, Op, Pin, holds_placeholder};
+use model::{Change, Coverage, Identities, Identity, Kind, Object, Op, Pin, holds_placeholder, with_ids};
 use serde_json::Value;
 
 use crate::{Command, Error, Plan, Restate, Result, Tool, Write};
@@ -20,13 +23,15 @@ pub struct Preview {
     pub changes: Vec<Arc<Change>>,
     /// Whether it is to be planned on another console than the one whose ids it holds.
     pub is_abroad: bool,
+    /// The objects that later previews have made on that console already, which its names therefore cannot mean.
+    pub made_later: Arc<HashSet<String>>,
 }
 
 impl Preview {
     /// A call that has not been planned yet.
     pub fn new(id: &str, tool: &str, write: Arc<Write>) -> Self {
-        let (pins, refs, changes) = Default::default();
-        Self { id: id.into(), tool: tool.into(), write, pins, refs, changes, is_abroad: false }
+        let (pins, refs, changes, made_later) = Default::default();
+        Self { id: id.into(), tool: tool.into(), write, pins, refs, changes, is_abroad: false, made_later }
     }
 
     /// The same call, with what this plan of it showed.
@@ -50,6 +55,17 @@ impl Preview {
         let (pins, refs) = (record.pins.clone(), record.refs.clone());
         let changes = record.changes.iter().cloned().map(Arc::new).collect();
         Ok(Self { pins, refs, changes, is_abroad, ..Self::new(&record.id, &record.tool, Arc::new(write)) })
+    }
+
+    /// Gives the objects of earlier previews the ids that they got when those were applied.
+    pub(super) fn replace_ids(&mut self, ids: &HashMap<String, String>) {
+        self.changes.iter_mut().for_each(|change| Arc::make_mut(change).replace_ids(ids));
+        self.refs = with_ids(std::mem::take(&mut self.refs), ids);
+        for pin in &mut self.pins {
+            if let Some(id) = ids.get(&pin.id) {
+                pin.id.clone_from(id);
+            }
+        }
     }
 
     /// The identity of the object that a create makes.

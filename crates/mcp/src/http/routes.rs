@@ -41,7 +41,7 @@ pub fn router(engine: &Engine, server: &Server, address: SocketAddr) -> Router {
         let server = server.for_caller(Caller {
             client_id: token.client_id.clone(),
             scopes: token.scopes.clone(),
-            has_token: true,
+            origin: engine::Origin::Token,
         });
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(IDLE_SESSION);

@@ -1,6 +1,9 @@
 //! Where a preview that is planned again departs from what the person read.
 
-use audit::Record;
+use std::collections::HashSet;
+
+use audit::{Fingerprinter, Record, Side};
+use commands::Site;
 use model::{Change, Coverage, Identities, Op, holds_marker, printable, show};
 use serde_json::Value;
 
@@ -28,6 +31,9 @@ pub(super) fn between(record: &Record, planned: &Change, refs: &Identities, is_a
         let now = portable(planned, path, value, refs);
         let shown: Vec<_> = alike.iter().filter_map(|shown| side(shown).get(path)).collect();
         let is_same = |then: &&Value| {
+            if *then == value {
+                return true;
+            }
             let then = portable(planned, path, then, &record.refs);
             let is_scrubbed = then.is_string() && holds_marker(&then);
             is_scrubbed || planned.field(path).is_none_or(|field| field.derived || field.same(&then, &now))
@@ -44,6 +50,38 @@ pub(super) fn between(record: &Record, planned: &Change, refs: &Identities, is_a
     let mut before = planned.before.iter().filter(|_| is_as_read);
     let (path, now) = before.find_map(|(path, value)| differs(path, value, |one| &one.before))?;
     Some(format!("`{path}` of {subject} has since become {now}"))
+}
+
+/// Names a secret that `planned` would overwrite, if it is no longer the one that the preview would have.
+pub(super) fn of_secret(record: &Record, planned: &Change, fingerprinter: &Fingerprinter) -> Option<String> {
+    let index = record.changes.iter().position(|shown| shown.id == planned.id && shown.op == planned.op)?;
+    let is_another = |(path, live): &(&String, &Value)| {
+        fingerprinter.matches(record, index, Side::Before, path, live) == Some(false)
+    };
+    let (path, _) = planned.before.iter().find(is_another)?;
+    Some(format!("`{}` of {} has been changed since", printable(path), planned.subject()))
+}
+
+/// For a preview that now changes nothing: the object that does not hold the secret which it was to be given.
+pub(super) async fn unset_secret(
+    record: &Record,
+    site: &Site,
+    fingerprinter: &Fingerprinter,
+    touched: &HashSet<String>,
+) -> commands::Result<Option<String>> {
+    let changes = record.changes.iter().enumerate().filter(|_| record.fingerprints.is_some());
+    for (index, change) in changes.filter(|(_, change)| change.op == Op::Update && !touched.contains(&change.id)) {
+        let Some(object) = site.by_id(change.kind, &change.id).await? else { continue };
+        let holds = |side, path: &String| fingerprinter.matches(record, index, side, path, &object.get(path));
+        if change
+            .after
+            .keys()
+            .any(|path| holds(Side::Before, path) == Some(true) && holds(Side::After, path) == Some(false))
+        {
+            return Ok(Some(change.subject()));
+        }
+    }
+    Ok(None)
 }
 
 /// A value without its secrets, and with names for ids, since a previewed object may have a real id by now.

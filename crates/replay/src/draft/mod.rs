@@ -11,7 +11,7 @@ use engine::Engine;
 use model::{Op, Outcome};
 
 use crate::{
-    Plan, Request, Skip,
+    Cause, Plan, Request, Skip,
     command::{Command, missing_secret},
     portable::localise,
     selection::{Call, narrow},
@@ -55,6 +55,16 @@ impl Plan {
         let mut touched = HashSet::new();
         for turn in turns {
             let lacks_secret = turn.authors.iter().any(|author| lacking.contains(author));
+            let call = &calls[turn.preview];
+            if request.apply
+                && turn.plan.as_ref().is_ok_and(|plan| plan.steps.is_empty())
+                && let Some(subject) =
+                    departures::unset_secret(&call.record, site, engine.fingerprinter(), &touched).await?
+            {
+                let message =
+                    format!("the secret given for {subject} is the one that it has, not the one that was previewed.");
+                self.problems.push(call.problem(Cause::Refused, message, "Give the new one, or discard the preview."));
+            }
             self.take_turn(engine, request, &calls, turn, lacks_secret, &mut touched);
         }
         Ok(())
@@ -73,7 +83,9 @@ impl Plan {
             if is_narrowed || !left_out.is_empty() {
                 self.warnings.extend(left_out);
                 part.record.source.get_or_insert(Source::Replay(Vec::new()));
-                call = part;
+                // They go by the index of a change.
+                part.record.fingerprints = None;
+                call = Call { is_in_part: is_narrowed, ..part };
             }
             match Preview::with_stand_ins(&call.record, false, &mut Vec::new(), &|_| None) {
                 Ok(_) => readable.push(call),
@@ -107,7 +119,9 @@ impl Plan {
         let mut departs = false;
         for (step, author) in plan.steps.iter().zip(authors).filter(|_| call.is_at_home) {
             let is_as_read = !touched.contains(&step.change.id);
-            if let Some(how) = departures::between(&calls[author].record, &step.change, &plan.refs, is_as_read) {
+            let record = &calls[author].record;
+            let secret = || departures::of_secret(record, &step.change, engine.fingerprinter()).filter(|_| is_as_read);
+            if let Some(how) = departures::between(record, &step.change, &plan.refs, is_as_read).or_else(secret) {
                 plan.warnings.push(format!("This would now write other values than were previewed: {how}."));
                 departs = true;
             }
@@ -150,7 +164,8 @@ async fn plan_with(
         let is_abroad = !call.is_at_home || !request.swaps.is_empty();
         let known = |stand_in: &str| given.get(stand_in).cloned();
         let count = issued.len();
-        previews.push(Preview::with_stand_ins(&call.record, is_abroad, &mut issued, &known)?);
+        let preview = Preview::with_stand_ins(&call.record, is_abroad, &mut issued, &known)?;
+        previews.push(Preview { made_later: call.made_later.clone(), ..preview });
         stand_ins.push(issued[count..].to_vec());
     }
 
