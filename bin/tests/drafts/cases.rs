@@ -186,3 +186,15 @@ fn a_ban_on_zones_covers_a_move_that_a_purpose_brings() {
     }
     assert_eq!(console.writes(), []);
 }
+
+#[test]
+fn a_lock_rule_that_a_previewed_action_ends_can_be_set_again() {
+    let console = console();
+    let home = Home::new(&console).all_modules(&console);
+    let client = assistant(&home);
+    for rule in ["keep_lock", "lock_now", "keep_lock"] {
+        client.preview("access_set_door_lock_rule", json!({"door_id": "Front Door", "type": rule}));
+    }
+    home.replay(&[APPLY, &["--actions"]].concat()).exits(0);
+    assert_eq!(console.object("doors", "Front Door").unwrap()["lock_rule"]["type"], "keep_lock");
+}

@@ -1,9 +1,10 @@
 //! Doors, and the people who may open them.
 
-use model::{Action, Fields, Kind, Object, Timestamp};
+use model::{Action, Change, Fields, Kind, Object, Op, Timestamp};
+use serde_json::json;
 
 use super::{Draft, Edit, Rules};
-use crate::{Planner, Result, Site, error::refuse};
+use crate::{Planner, Result, Site, error::refuse, storage};
 
 pub(crate) fn require_hub(door: &Object) -> Result<()> {
     if door.get("is_bind_hub") == false {
@@ -15,6 +16,19 @@ pub(crate) fn require_hub(door: &Object) -> Result<()> {
 pub(super) struct Doors;
 
 impl Rules for Doors {
+    /// Locking a door at once also ends whatever rule it had.
+    fn action_effect(action: &Change) -> Option<Change> {
+        if !matches!(action.action, Some(Action::LockEarly | Action::LockNow)) {
+            return None;
+        }
+        let after = [("type", json!("none")), ("interval", json!(null)), ("unlocked_by_schedule", json!(false))];
+        let after = after.into_iter().map(|(path, value)| (path.into(), value)).collect();
+        Some(Change {
+            after,
+            ..Change::new(Op::Update, Kind::DoorLockRule, storage::lock_rule_id(&action.id), &action.key)
+        })
+    }
+
     fn check_action(planner: &mut Planner<'_>, action: Action, door: &Object) -> Result<()> {
         if action == Action::Unlock {
             planner.warn(format!("This opens {} for whoever is standing there.", door.subject()));

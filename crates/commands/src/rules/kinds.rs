@@ -94,6 +94,11 @@ pub(super) trait Rules {
         Vec::new()
     }
 
+    /// The update that a one-off action on such an object comes to, if it leaves a setting changed.
+    fn action_effect(_action: &Change) -> Option<Change> {
+        None
+    }
+
     /// Adds what a caller's values imply. Undo and replay skip this: their values are already whole.
     async fn complete(_site: &Site, _draft: &mut Draft<'_>) -> Result<()> {
         Ok(())

@@ -178,6 +178,11 @@ pub(crate) fn outcome(change: &Change, before: Option<&Object>) -> Object {
     Object::new(kind, raw)
 }
 
+/// The update that a one-off action comes to, if it leaves a setting changed.
+pub(crate) fn action_effect(action: &Change) -> Option<Change> {
+    with_rules!(action.kind, R => R::action_effect(action))
+}
+
 pub(crate) fn follows(kind: Kind) -> &'static [Kind] {
     with_rules!(kind, R => R::FOLLOWS)
 }

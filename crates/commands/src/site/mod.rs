@@ -225,8 +225,12 @@ impl Site {
     /// Shows pending changes, in order, on top of whatever is read from now on. Call it before anything is planned.
     pub fn overlay(&self, changes: Vec<Arc<Change>>) {
         let mut view = lock(&self.view);
-        for change in changes.iter().filter(|change| change.op != Op::Action) {
-            view.show(change);
+        let effect = |change: Arc<Change>| match change.op {
+            Op::Action => rules::action_effect(&change).map(Arc::new),
+            _ => Some(change),
+        };
+        for change in changes.into_iter().filter_map(effect) {
+            view.show(&change);
             if change.op != Op::Update {
                 view.pending.insert(change.id.clone(), change.op);
             } else if change.before != change.after {
@@ -253,7 +257,12 @@ impl Site {
         let mut view = lock(&self.view);
         if let Some(before) = before {
             match change.op {
-                Op::Action => return before.clone(),
+                Op::Action => {
+                    if let Some(effect) = rules::action_effect(change) {
+                        view.show(&Arc::new(effect));
+                    }
+                    return before.clone();
+                }
                 Op::Create => {
                     view.push(change.kind, Entry::Assumed(before.clone()));
                     return before.clone();

@@ -14,6 +14,11 @@ fn route(request: fn(Api, &str) -> Request, rule_id: &str) -> Request {
     request(Api::Access, "doors").segment(rule_id.trim_start_matches(ID_START)).path("lock_rule")
 }
 
+/// The id of a door's rule, from the door's id or from its own.
+pub(crate) fn lock_rule_id(id: &str) -> String {
+    format!("{ID_START}{}", id.trim_start_matches(ID_START))
+}
+
 /// The rule of a door, or an earlier reading of a rule, as it is now.
 pub(crate) async fn lock_rule(site: &Site, door: &Object) -> Result<Object> {
     let held: Value = site.read(route(Request::get, &door.id)).await?.data()?;
@@ -21,7 +26,7 @@ pub(crate) async fn lock_rule(site: &Site, door: &Object) -> Result<Object> {
     let seconds_left = held["ended_time"].as_i64().map(|end| end.saturating_sub(Timestamp::now().millis() / 1000));
     let minutes_left = seconds_left.map(|seconds| seconds.max(1).unsigned_abs().div_ceil(60));
     let raw = json!({
-        "id": format!("{ID_START}{}", door.id.trim_start_matches(ID_START)), "full_name": door.key, "name": door.name,
+        "id": lock_rule_id(&door.id), "full_name": door.key, "name": door.name,
         "type": rule.unwrap_or("none"), "interval": minutes_left.filter(|_| rule == Some("custom")),
         "unlocked_by_schedule": held["type"] == "schedule", "ended_time": held["ended_time"],
     });

@@ -12,7 +12,7 @@ mod write;
 
 pub(crate) use access::pages as access_pages;
 pub use companions::default_network_field;
-pub(crate) use lock_rules::lock_rule;
+pub(crate) use lock_rules::{lock_rule, lock_rule_id};
 pub(crate) use order::{FIRST_GENERATED_INDEX, LATE, late_policies, policy_order, policy_orders, sort_policies};
 pub(crate) use privacy::whole_picture;
 pub(crate) use read::{device_names, is_read_singly, mac_named, read_all, read_by_mac};
