@@ -76,8 +76,8 @@ fn a_composite_is_revised_in_and_out_of_a_batch() {
     assert_plan_gives(Firewall::Legacy, &[pair.clone(), batch(&[iot("one", 44), closed.clone()])], &[1]);
 
     let consoles = Pair::new();
-    let client = consoles.home.serve();
-    [pair, applied(closed)].into_iter().for_each(|(tool, arguments)| drop(client.call(tool, arguments)));
+    let client = assistant(&consoles.home);
+    [pair, closed].into_iter().for_each(|(tool, arguments)| drop(client.preview(tool, arguments)));
     consoles.home.write("secrets.toml", format!("'wlan/one' = '{PASSPHRASE}'"));
     consoles.home.replay(&["--session", "last", "--apply", "--secrets", "secrets.toml"]).exits(0);
     assert!(consoles.a.object("wlanconf", "one").is_some() && consoles.a.object("portforward", "git 443").is_none());
