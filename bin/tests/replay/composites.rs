@@ -75,12 +75,19 @@ fn a_composite_is_revised_in_and_out_of_a_batch() {
     assert_plan_gives(Firewall::Zones, &[exposed, batch(std::slice::from_ref(&closed))], &[1]);
     assert_plan_gives(Firewall::Legacy, &[pair.clone(), batch(&[iot("one", 44), closed.clone()])], &[1]);
 
-    let consoles = Pair::new();
-    let client = assistant(&consoles.home);
-    [pair, closed].into_iter().for_each(|(tool, arguments)| drop(client.preview(tool, arguments)));
-    consoles.home.write("secrets.toml", format!("'wlan/one' = '{PASSPHRASE}'"));
-    consoles.home.replay(&["--session", "last", "--apply", "--secrets", "secrets.toml"]).exits(0);
-    assert!(consoles.a.object("wlanconf", "one").is_some() && consoles.a.object("portforward", "git 443").is_none());
+    for (mode, revision) in [("preview", closed.clone()), ("confirm", applied(closed))] {
+        let consoles = Pair::new();
+        let client = consoles.home.clone().env("MCP_UNIFI_WRITES", mode).serve();
+        for (tool, arguments) in [pair.clone(), revision] {
+            assert_eq!(client.call(tool, arguments)["success"], true);
+        }
+
+        consoles.home.write("secrets.toml", format!("'wlan/one' = '{PASSPHRASE}'"));
+        consoles.home.replay(&["--session", "last", "--apply", "--secrets", "secrets.toml"]).exits(0);
+        assert!(
+            consoles.a.object("wlanconf", "one").is_some() && consoles.a.object("portforward", "git 443").is_none()
+        );
+    }
 }
 
 #[test]

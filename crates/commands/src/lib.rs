@@ -40,7 +40,6 @@ pub use site::{Firewall, Mark, Site};
 pub use table::{Command, EngineCommand, Query, TOOLS, Write};
 pub use tool::{Effect, Tool};
 pub use tools::{
-    batch::member_of,
     composites::RULE_STEP,
     meta::{DiscardPreview, FindTools, GetDraft, Undo},
 };

@@ -70,6 +70,7 @@ impl Drafts {
     fn drop_settled(&self, (site, draft): &mut (SiteKey, Draft), oldest: usize) {
         let (fates, mut turns) = (&mut lock(&self.reading).fates, 0..);
         draft.drop_settled(|preview| {
+            preview.spent = fates.spent(&preview.id);
             let is_old = turns.next().is_some_and(|turn| turn < oldest);
             let made = (is_old || fates.on(&preview.id, site).is_some()).then(|| fates.made(&preview.id, site))?;
             fates.forget(&preview.id);

@@ -16,6 +16,12 @@ pub type Identities = BTreeMap<String, Identity>;
 /// The step of a composite that makes the address group of a legacy rule.
 pub const GROUP_STEP: &str = "group";
 
+/// The index of the command that a step belongs to, if it is a batch's.
+pub fn member_of(step: &str) -> Option<usize> {
+    let number: usize = step.strip_prefix('#')?.split('.').next()?.parse().ok()?;
+    Some(number.wrapping_sub(1))
+}
+
 /// A name that a call gave, and the object that it found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pin {
@@ -169,6 +175,11 @@ impl Change {
     /// Whether this is the create of a composite's step of this name, in a batch or not.
     pub fn creates_step(&self, name: &str) -> bool {
         self.op == Op::Create && self.step.as_deref().and_then(|step| step.rsplit('.').next()) == Some(name)
+    }
+
+    /// The index of the batch's command that this belongs to, if it is a batch's.
+    pub fn member(&self) -> Option<usize> {
+        member_of(self.step.as_deref()?)
     }
 
     /// Whether this is a create that a later one of the same name revises. A client's first setting is no create to its

@@ -25,7 +25,7 @@ pub use action::{Action, ActionRoute, Subject};
 pub use carried::{Carried, is_id_shaped, replace_carried_ids, texts_in, texts_of_member};
 pub use change::{
     Change, Fields, GROUP_STEP, Identities, Identity, Kept, Op, Pin, StepResult, holds_placeholder, is_placeholder,
-    placeholder, replace_ids, with_ids,
+    member_of, placeholder, replace_ids, with_ids,
 };
 pub use coverage::Coverage;
 pub use field::{Field, Needs, Switch, at, put, view};

@@ -96,6 +96,7 @@ impl Plan {
         let previews = calls.iter_mut().filter(|call| call.is_preview()).map(|call| &mut call.record);
         let mut made_later = selection.fates.renumber(previews, &site);
         for call in calls.iter_mut().filter(|call| call.is_preview()) {
+            call.spent = selection.fates.spent(&call.record.id);
             call.made_later = made_later.remove(&call.record.id).unwrap_or_default();
             if call.is_at_home && !selection.successors.is_empty() {
                 call.record.replace_ids(&selection.successors);

@@ -72,6 +72,8 @@ pub(crate) struct Call {
     pub sealed_secrets: Vec<String>,
     /// For a preview, the objects that later ones have made on the target.
     pub made_later: Arc<HashSet<String>>,
+    /// For a previewed batch, the commands that an applied call has since revised.
+    pub spent: Vec<usize>,
     /// Whether `--kind` has left some of a preview out.
     pub is_in_part: bool,
     /// Whether the target is the very site that was logged.
@@ -85,6 +87,7 @@ impl Call {
             place,
             sealed_secrets: Vec::new(),
             made_later: Arc::default(),
+            spent: Vec::new(),
             is_in_part: false,
             is_at_home: false,
         }

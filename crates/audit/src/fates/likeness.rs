@@ -1,6 +1,6 @@
 //! What a preview and a later record can have in common.
 
-use model::{Change, Kind, Op};
+use model::{Kind, Op};
 
 use crate::Record;
 
@@ -27,18 +27,10 @@ pub(super) fn plan_of(record: &Record) -> Option<Likeness> {
 
 /// What a call asks for, whether or not it was already so.
 pub(super) fn targets_of(record: &Record) -> Vec<Likeness> {
-    let within = format!("{} {:?} {:?}", record.session, record.host, record.site);
-    let object = |id: &str, kind: Kind, key: &str| {
-        // Rules of one name may differ in their zones or their ruleset.
-        let identity = record.refs.get(id).into_iter().flat_map(|identity| identity.within.values());
-        let named = identity.map(|value| match value.as_str().and_then(|id| record.refs.get(id)) {
-            Some(other) => other.key.clone(),
-            None => value.to_string(),
-        });
-        named.fold(format!("{within} {kind} {key}"), |object, part| format!("{object} {part}"))
+    let target = |id: &str, kind: Kind, key: &str, path: String| Likeness::Target {
+        object: object(record, id, kind, key),
+        path,
     };
-    let target =
-        |id: &str, kind: Kind, key: &str, path: String| Likeness::Target { object: object(id, kind, key), path };
 
     let mut targets = Vec::new();
     for change in record.changes.iter().filter(|change| !change.is_derived() && !change.only_marks_place()) {
@@ -53,14 +45,32 @@ pub(super) fn targets_of(record: &Record) -> Vec<Likeness> {
         let unique = |path: String| if edits_list(&path) { format!("{path} {}", record.id) } else { path };
         targets.extend(paths.into_iter().map(|path| target(&change.id, change.kind, &change.key, unique(path))));
     }
-    // A batch's other commands would be lost with it.
-    let is_alone = |change: &&Change| !change.step.as_ref().is_some_and(|step| step.starts_with('#'));
-    for change in record.changes.iter().filter(|change| change.is_revisable()).filter(is_alone) {
-        targets.push(Likeness::Create(format!("{} {}", record.tool, object(&change.id, change.kind, &change.key))));
-    }
+    targets.extend(creates_of(record).map(|(create, _)| create));
     for (id, paths) in &record.kept {
         let Some(identity) = record.refs.get(id) else { continue };
         targets.extend(paths.iter().map(|path| target(id, identity.kind, &identity.key, path.clone())));
     }
     targets
+}
+
+/// The creates that a later one can revise, each with its command's index if the call is a batch.
+pub(super) fn creates_of(record: &Record) -> impl Iterator<Item = (Likeness, Option<usize>)> {
+    record.changes.iter().filter(|change| change.is_revisable()).map(|change| {
+        let member = change.member();
+        let tool = member.and_then(|index| record.args["commands"][index]["tool"].as_str()).unwrap_or(&record.tool);
+        let object = object(record, &change.id, change.kind, &change.key);
+        (Likeness::Create(format!("{} {object}", tool.trim_prefix("unifi_"))), member)
+    })
+}
+
+/// An object, as the records of one session on one site know it.
+fn object(record: &Record, id: &str, kind: Kind, key: &str) -> String {
+    // Rules of one name may differ in their zones or their ruleset.
+    let within = record.refs.get(id).into_iter().flat_map(|identity| identity.within.values());
+    let named = within.map(|value| match value.as_str().and_then(|id| record.refs.get(id)) {
+        Some(other) => other.key.clone(),
+        None => value.to_string(),
+    });
+    let object = format!("{} {:?} {:?} {kind} {key}", record.session, record.host, record.site);
+    named.fold(object, |object, part| format!("{object} {part}"))
 }

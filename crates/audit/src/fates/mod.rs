@@ -12,7 +12,7 @@ use std::{
 
 use model::{Kind, Op, Outcome};
 
-use self::likeness::{DELETION, Likeness, plan_of, targets_of};
+use self::likeness::{DELETION, Likeness, creates_of, plan_of, targets_of};
 use crate::{Approval, Record, Source};
 
 /// Why a preview is no longer pending.
@@ -56,6 +56,9 @@ struct Watched {
     /// The objects that it would create, each as its kind, its key and its placeholder.
     creates: Vec<(Kind, String, String)>,
     applies: Vec<Apply>,
+    /// For a batch, the command behind each create, and the commands that an applied call has revised.
+    members: HashMap<Likeness, usize>,
+    spent: Vec<usize>,
 }
 
 /// A record that applied a preview.
@@ -111,10 +114,12 @@ impl Fates {
             let ids = by_session.entry(session).or_default();
             match pending.get_mut(*preview) {
                 None => ids.extend(self.made(preview, site)),
-                Some(_) if ids.is_empty() => {}
                 Some(record) => {
                     // A placeholder that is given out again stands for another object from here on.
                     record.changes.iter().filter(|one| one.op == Op::Create).for_each(|one| drop(ids.remove(&one.id)));
+                    if !self.spent(preview).is_empty() {
+                        ids.extend(self.made(preview, site));
+                    }
                     record.replace_ids(ids);
                 }
             }
@@ -151,8 +156,12 @@ impl Fates {
         self.turns += 1;
         let creates = preview.changes.iter().filter(|change| change.op == Op::Create);
         let creates = creates.map(|change| (change.kind, change.key.clone(), change.id.clone())).collect();
+        let members = creates_of(preview).filter_map(|(create, member)| Some((create, member?))).collect();
         let (session, turn) = (preview.session.clone(), self.turns);
-        self.watched.insert(preview.id.clone(), Watched { session, turn, likenesses, creates, applies: Vec::new() });
+        self.watched.insert(
+            preview.id.clone(),
+            Watched { session, turn, likenesses, creates, applies: Vec::new(), members, spent: Vec::new() },
+        );
     }
 
     /// Leaves a preview out as a discard would: with the earlier ones that it revises.
@@ -161,7 +170,9 @@ impl Fates {
         let creates = revision.likenesses.iter().filter(|one| matches!(one, Likeness::Create(_)));
         let is_revised = |id: &&String| {
             let shares_object = |earlier: &Watched| earlier.creates.iter().any(|one| revision.creates.contains(one));
-            self.watched.get(*id).is_some_and(|earlier| earlier.turn < revision.turn && shares_object(earlier))
+            self.watched.get(*id).is_some_and(|earlier| {
+                earlier.turn < revision.turn && earlier.members.is_empty() && shares_object(earlier)
+            })
         };
         let revised = creates.filter_map(|one| self.previews_with.get(one)).flatten().filter(is_revised);
         revised.cloned().collect::<Vec<_>>().iter().for_each(|id| self.settle(id, Fate::Overtaken));
@@ -223,6 +234,11 @@ impl Fates {
         applies.flat_map(|apply| apply.made.clone()).collect()
     }
 
+    /// The commands of a previewed batch that an applied call has since revised.
+    pub fn spent(&self, preview: &str) -> Vec<usize> {
+        self.watched.get(preview).map_or_default(|watched| watched.spent.clone())
+    }
+
     /// The id and session of each preview that is followed, oldest first.
     fn previews(&self) -> Vec<(&str, &str)> {
         let mut previews: Vec<_> = self.watched.iter().collect();
@@ -276,9 +292,10 @@ impl Fates {
 
         for target in targets {
             for preview in self.previews_with.remove(&target).into_iter().flatten() {
-                let Some(Watched { likenesses, .. }) = self.watched.get_mut(&preview) else { continue };
+                let Some(Watched { likenesses, members, spent, .. }) = self.watched.get_mut(&preview) else { continue };
                 likenesses.remove(&target);
-                let is_revised = matches!(target, Likeness::Create(_));
+                spent.extend(members.get(&target));
+                let is_revised = matches!(target, Likeness::Create(_)) && members.is_empty();
                 if is_revised || !likenesses.iter().any(|left| matches!(left, Likeness::Target { .. })) {
                     self.settle(&preview, Fate::Overtaken);
                 }

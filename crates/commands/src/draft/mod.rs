@@ -53,7 +53,7 @@ impl Draft {
     }
 
     /// Drops the previews that are settled. For each of those, `made` gives the ids that its placeholders have become.
-    pub fn drop_settled(&mut self, mut made: impl FnMut(&Preview) -> Option<Vec<(String, String)>>) {
+    pub fn drop_settled(&mut self, mut made: impl FnMut(&mut Preview) -> Option<Vec<(String, String)>>) {
         let (count, mut ids) = (self.previews.len(), HashMap::new());
         self.previews.retain_mut(|preview| {
             if let Some(made) = made(preview) {

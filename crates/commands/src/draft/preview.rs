@@ -21,6 +21,8 @@ pub struct Preview {
     pub pins: Vec<Pin>,
     pub refs: Identities,
     pub changes: Vec<Arc<Change>>,
+    /// The commands of its batch that an applied call has since revised.
+    pub spent: Vec<usize>,
     /// Whether it is to be planned on another console than the one whose ids it holds.
     pub is_abroad: bool,
     /// The objects that later previews have made on that console already, which its names therefore cannot mean.
@@ -30,8 +32,8 @@ pub struct Preview {
 impl Preview {
     /// A call that has not been planned yet.
     pub fn new(id: &str, tool: &str, write: Arc<Write>) -> Self {
-        let (pins, refs, changes, made_later) = Default::default();
-        Self { id: id.into(), tool: tool.into(), write, pins, refs, changes, is_abroad: false, made_later }
+        let (pins, refs, changes, spent, made_later) = Default::default();
+        Self { id: id.into(), tool: tool.into(), write, pins, refs, changes, spent, is_abroad: false, made_later }
     }
 
     /// The same call, with what this plan of it showed.
@@ -76,7 +78,7 @@ impl Preview {
     /// Its commands: a batch's by their index, or else the one.
     pub(super) fn members(&self) -> Vec<Option<usize>> {
         match &*self.write {
-            Write::Batch(batch) => (0..batch.0.len()).map(Some).collect(),
+            Write::Batch(batch) => (0..batch.0.len()).filter(|index| !self.spent.contains(index)).map(Some).collect(),
             _ => vec![None],
         }
     }
@@ -90,8 +92,7 @@ impl Preview {
     }
 
     pub(super) fn changes_of(&self, member: Option<usize>) -> impl Iterator<Item = &Change> {
-        let is_own =
-            move |change: &&Change| member.is_none() || change.step.as_deref().and_then(crate::member_of) == member;
+        let is_own = move |change: &&Change| member.is_none() || change.member() == member;
         self.changes.iter().map(|change| &**change).filter(is_own)
     }
 }

@@ -65,12 +65,6 @@ fn parse_member(call: Members) -> Result<(&'static Tool, Write)> {
     }
 }
 
-/// The index of the command that a step belongs to, if it is a batch's.
-pub fn member_of(step: &str) -> Option<usize> {
-    let number: usize = step.strip_prefix('#')?.split('.').next()?.parse().ok()?;
-    Some(number.wrapping_sub(1))
-}
-
 /// Says which command of a batch an error is about.
 pub(crate) fn numbered(member: Option<usize>, error: Error) -> Error {
     match (member.map(|index| index + 1), error) {

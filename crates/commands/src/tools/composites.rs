@@ -92,7 +92,7 @@ impl Write {
     ///
     /// `step` is a logged step's name, which says which command of a batch is meant. `network` is the one to isolate.
     pub async fn plan_rules(&self, planner: &mut Planner<'_>, step: &str, network: Option<&Object>) -> Result<()> {
-        let member = match (self, super::batch::member_of(step)) {
+        let member = match (self, model::member_of(step)) {
             (Self::Batch(batch), Some(index)) => batch.0.get(index).map_or(self, |(_, write)| write),
             _ => self,
         };

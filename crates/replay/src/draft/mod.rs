@@ -165,7 +165,7 @@ async fn plan_with(
         let known = |stand_in: &str| given.get(stand_in).cloned();
         let count = issued.len();
         let preview = Preview::with_stand_ins(&call.record, is_abroad, &mut issued, &known)?;
-        previews.push(Preview { made_later: call.made_later.clone(), ..preview });
+        previews.push(Preview { made_later: call.made_later.clone(), spent: call.spent.clone(), ..preview });
         stand_ins.push(issued[count..].to_vec());
     }
 
