@@ -101,3 +101,22 @@ fn a_rollback_that_fails_names_each_change_that_stands() {
     let (_, standing) = text.split_once("this stands:").unwrap_or_else(|| panic!("nothing stands in {text}"));
     assert!(standing.contains("'Workbench'") && !standing.contains("Web"), "{text}");
 }
+
+#[test]
+fn an_object_that_a_failed_step_put_back_is_still_the_one_that_previews_named() {
+    let planning = Planning::new();
+    let before = planning.console.portable_configuration();
+    planning.preview("unifi_update_port_forward", set("forward_id", "Media Server", json!({"log": true})));
+    let commands = json!([
+        {"tool": "unifi_delete_port_forward", "arguments": {"forward_id": "Media Server"}},
+        {"tool": "unifi_create_vlan", "arguments": vlan("lab", 60)},
+    ]);
+    planning.preview("unifi_batch", json!({"commands": commands}));
+
+    planning.console.inject(Fault::on_path("POST", "networkconf"));
+    planning.apply(&["--atomic", "--yes"]).exits(1).says("the site is as it was");
+    assert_same(&before, &planning.console);
+
+    planning.apply(&["--atomic", "--yes"]).exits(0);
+    assert_eq!(planning.console.object("portforward", "Media Server"), None);
+}

@@ -142,6 +142,9 @@ pub struct Change {
     /// For a create that puts a deleted object back: the id that it had.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restores: Option<String>,
+    /// For a delete that was rolled back: the id with which the object came back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restored_as: Option<String>,
     /// Absent in previews and intents.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<StepResult>,
@@ -168,6 +171,7 @@ impl Change {
             side_effects: Vec::new(),
             carried: Carried::default(),
             restores: None,
+            restored_as: None,
             result: None,
         }
     }
@@ -193,6 +197,15 @@ impl Change {
     /// Whether the call asked for none of this, and it only has to come along with another change.
     pub fn is_derived(&self) -> bool {
         !self.after.is_empty() && self.after.keys().all(|path| self.derived.contains(path))
+    }
+
+    /// The old and the new id, if this change put a deleted object back, or was a delete that was rolled back.
+    pub fn succession(&self) -> Option<(String, String)> {
+        match (&self.restores, &self.restored_as) {
+            (_, Some(new)) => Some((self.id.clone(), new.clone())),
+            (Some(old), None) if self.stands() => Some((old.clone(), self.id.clone())),
+            _ => None,
+        }
     }
 
     /// Whether the controller is known to hold this change.

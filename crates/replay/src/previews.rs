@@ -6,7 +6,7 @@ use std::{
 };
 
 use audit::{Entry, Fate, Fates, Filter, Reader, SiteKey, Source, names_id, short_id};
-use model::{Outcome, Secret, Timestamp, printable};
+use model::{Change, Outcome, Secret, Timestamp, printable};
 
 use crate::{Error, Job, Request, Selection, Skip, selection::Call};
 
@@ -103,10 +103,9 @@ struct Runs {
 impl Runs {
     fn follow(&mut self, entry: Entry, previews: &HashSet<String>) {
         let record = &entry.record;
-        for change in record.changes.iter().filter(|change| change.stands()) {
-            let Some(earlier) = &change.restores else { continue };
-            self.successors.values_mut().filter(|id| *id == earlier).for_each(|id| id.clone_from(&change.id));
-            self.successors.insert(earlier.clone(), change.id.clone());
+        for (earlier, later) in record.changes.iter().filter_map(Change::succession) {
+            self.successors.values_mut().filter(|id| **id == earlier).for_each(|id| id.clone_from(&later));
+            self.successors.insert(earlier, later);
         }
 
         match &record.source {

@@ -16,6 +16,10 @@ use crate::CLIENT_ID;
 pub async fn roll_back(engine: &Engine, written: &[Record]) -> Vec<(Change, String)> {
     let (mut standing, mut successors) = (Vec::new(), HashMap::new());
     for record in written.iter().rev() {
+        // The step that failed has rolled itself back, and what it had deleted has a new id.
+        let own = record.changes.iter().filter(|change| change.op == Op::Delete);
+        successors.extend(own.filter_map(Change::succession));
+
         let actions = record.undoable().filter(|change| change.op == Op::Action);
         standing.extend(actions.map(|action| (action.clone(), "a one-off action cannot be taken back.".into())));
 

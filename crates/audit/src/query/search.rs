@@ -218,11 +218,10 @@ impl Log {
         let mut first_ids: HashMap<String, String> = HashMap::new();
         let mut newest = HashMap::new();
         for entry in self.reader()?.query(&Filter { writes: true, ..Filter::default() })?.lenient() {
-            for change in entry?.record.changes.into_iter().filter(Change::stands) {
-                let Some(earlier) = change.restores else { continue };
+            for (earlier, later) in entry?.record.changes.iter().filter_map(Change::succession) {
                 let first = first_ids.entry(earlier.clone()).or_insert(earlier).clone();
-                first_ids.insert(change.id.clone(), first.clone());
-                newest.insert(first, change.id);
+                first_ids.insert(later.clone(), first.clone());
+                newest.insert(first, later);
             }
         }
         Ok(first_ids.into_iter().filter_map(|(id, first)| Some((id, newest.get(&first)?.clone()))).collect())

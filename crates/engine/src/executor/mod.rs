@@ -107,7 +107,12 @@ impl<'a> Executor<'a> {
         let mut leftovers = Vec::new();
         for (step, verdict) in undone.iter_mut().zip(&verdicts) {
             match verdict.result {
-                StepResult::Applied => leftovers.extend(mark_rolled_back(&mut step.change)),
+                StepResult::Applied => {
+                    if step.change.op == Op::Delete {
+                        step.change.restored_as.clone_from(&verdict.id);
+                    }
+                    leftovers.extend(mark_rolled_back(&mut step.change));
+                }
                 StepResult::Unknown => step.change.result = Some(StepResult::Unknown),
                 _ => {}
             }
