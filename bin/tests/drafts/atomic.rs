@@ -35,11 +35,14 @@ fn objects(configuration: &Value) -> Vec<Value> {
     objects
 }
 
-/// The names of each object that only one of the two configurations has.
-fn changed(before: &Value, after: &Value) -> Vec<Vec<String>> {
+/// The objects that only one of the two configurations has.
+fn changed(before: &Value, after: &Value) -> Vec<Value> {
     let (before, after) = (objects(before), objects(after));
-    let changed = before.iter().chain(&after).filter(|one| !(before.contains(one) && after.contains(one)));
-    changed.map(|one| NAMES.iter().filter_map(|field| one[field].as_str()).map(String::from).collect()).collect()
+    before.iter().chain(&after).filter(|one| !(before.contains(one) && after.contains(one))).cloned().collect()
+}
+
+fn names_of(object: &Value) -> Vec<&str> {
+    NAMES.iter().filter_map(|field| object[field].as_str()).collect()
 }
 
 /// A console's configuration in both its forms. With ids, an object that was put back counts as changed. With names,
@@ -65,11 +68,17 @@ fn check_account(before: &State, after: &State, output: &str) -> Result<bool, St
         return Err("something is said to stand, though the site is as it was".into());
     }
 
-    let by_id = changed(&before.with_ids, &after.with_ids).concat();
-    let mut unnamed = changed(&before.with_names, &after.with_names);
-    unnamed.retain(|names| names.iter().all(|name| by_id.contains(name)));
-    unnamed.retain(|names| !names.iter().any(|name| listing.contains(name)));
-    let unnamed: Vec<_> = unnamed.iter().map(|names| names.join(" ")).collect();
+    let (with_ids, with_names) =
+        (changed(&before.with_ids, &after.with_ids), changed(&before.with_names, &after.with_names));
+    let mut unnamed = Vec::new();
+    for object in &with_ids {
+        // An object that was renamed may be listed under either name.
+        let forms = with_ids.iter().filter(|other| (&other["_id"], &other["id"]) == (&object["_id"], &object["id"]));
+        let is_listed = forms.flat_map(names_of).any(|name| listing.contains(&format!("'{name}")));
+        if !is_listed && with_names.iter().any(|other| names_of(other) == names_of(object)) {
+            unnamed.push(names_of(object).join(" "));
+        }
+    }
     expect_none("these stand and are not named", &unnamed).map(|()| false)
 }
 
