@@ -35,7 +35,7 @@ pub async fn roll_back(engine: &Engine, written: &[Record]) -> Vec<(Change, Stri
             Ok(changes) => successors.extend(changes.into_iter().filter_map(|one| Some((one.restores?, one.id)))),
             Err((undone, why)) => {
                 let stands = |change: &&Change| {
-                    change.op != Op::Action && !change.only_marks_place() && !undone.iter().any(|id| *id == change.id)
+                    change.op != Op::Action && !change.only_marks_place() && !undone.contains(&change.id)
                 };
                 standing.extend(record.undoable().filter(stands).map(|change| (change.clone(), why.clone())));
             }

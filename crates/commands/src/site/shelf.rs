@@ -35,6 +35,9 @@ pub(super) enum Entry {
 /// The slot that an entry wrote to, if any, and what it held.
 type Undo = Option<(usize, Option<Arc<Object>>)>;
 
+/// Each term of an index, with the slot of an object that has it.
+type Terms = BTreeSet<(String, usize)>;
+
 #[derive(Clone)]
 pub(super) struct Shelf {
     kind: Kind,
@@ -42,7 +45,7 @@ pub(super) struct Shelf {
     pub read: Option<Objects>,
     /// A deleted object leaves its slot empty, so that no other moves.
     slots: Vec<Option<Arc<Object>>>,
-    indexes: HashMap<&'static str, (Index, BTreeSet<(String, usize)>)>,
+    indexes: HashMap<&'static str, (Index, Terms)>,
     entries: Vec<Entry>,
     /// One for each entry that the slots show. The others wait until someone looks.
     undos: Vec<Undo>,
