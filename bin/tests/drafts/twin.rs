@@ -18,6 +18,7 @@ pub struct Previewed<'a> {
     pub draft: Side,
     pub twin: Twin<'a>,
     turns: usize,
+    has_revision: bool,
 }
 
 impl<'a> Previewed<'a> {
@@ -29,7 +30,7 @@ impl<'a> Previewed<'a> {
     }
 
     fn new(session: &'a Session) -> Self {
-        Self { draft: Side::previewing(session), twin: Twin::new(session), turns: 0 }
+        Self { draft: Side::previewing(session), twin: Twin::new(session), turns: 0, has_revision: false }
     }
 
     /// Makes one call on both consoles, which must agree on whether to take it.
@@ -47,6 +48,7 @@ impl<'a> Previewed<'a> {
             (true, Ok(())) => {
                 counts.add(&format!("{sort} accepted"));
                 counts.note_accepted(&call.tool);
+                self.has_revision |= is_revision;
             }
             (false, Err(_)) => counts.add(&format!("{sort} refused")),
             (true, Err(refusal)) => return Err(format!("only the twin refuses ({sort}) {call}: {refusal}")),
@@ -105,9 +107,9 @@ fn check(session: &Session, counts: &Counts) -> Result<(), String> {
     let reads = reads.and_then(|()| both.compare_reads());
     both.expect_no_writes("nothing was applied")?;
 
-    // On a site that nobody has touched, nothing but a delete needs a yes.
+    // On a site that nobody has touched, only a delete needs a yes, or a step that a revision has since altered.
     let deletes = both.twin.changes().any(|change| change["op"] == "delete");
-    let applied = both.apply(if deletes { &["--yes"] } else { &[] });
+    let applied = both.apply(if deletes || both.has_revision { &["--yes"] } else { &[] });
     if applied.status != 0 {
         return Err(format!("the apply exits {}:\n{}", applied.status, applied.text()));
     }

@@ -118,23 +118,14 @@ impl Draft {
         let mentioned = self.previews.iter().flat_map(|preview| &preview.changes).map(|change| change.kind);
         site.prefetch(mentioned.filter(|kind| !kind.is_keyed_by_mac()).collect::<BTreeSet<_>>()).await;
 
-        let (mut placed, mut located) = (HashSet::new(), HashMap::new());
+        let (mut moved, mut located) = (HashSet::new(), HashMap::new());
         let mut turns = Vec::new();
         // A preview is settled by the last turn that holds a part of it, or of what revised it.
         let mut last_turns = HashMap::new();
         for (index, preview) in self.previews.iter().enumerate() {
-            let slots = preview.members().into_iter().map(|member| revisions.latest(Part { preview: index, member }));
-            let slots: Vec<_> = slots.collect();
-            let mut parts: Vec<_> = slots.iter().copied().filter(|part| !placed.contains(part)).collect();
-            parts.dedup();
+            let parts = self.parts_at(site, index, &revisions, &mut moved, &mut located).await?;
+            let planned = self.plan_parts(site, preview, &parts, &mut located, advises).await?;
 
-            let mut planned = self.plan_parts(site, preview, &parts, &mut located, advises).await?;
-            if planned.0.is_err() && parts.iter().any(|part| part.preview != index) {
-                parts.retain(|part| part.preview == index);
-                planned = self.plan_parts(site, preview, &parts, &mut located, advises).await?;
-            }
-
-            placed.extend(parts.iter().copied());
             last_turns.extend(parts.iter().map(|part| (*part, turns.len())));
             let own = parts.iter().find(|part| part.preview == index).or(parts.first());
             if let Some(own) = own {
@@ -149,6 +140,40 @@ impl Draft {
             }
         }
         Ok(turns)
+    }
+
+    /// What stands in the place of one preview: each of its commands, or the last revision of that.
+    ///
+    /// A revision that cannot be planned here leaves the place empty, and stays in its own. `moved` has those that can.
+    async fn parts_at(
+        &self,
+        site: &Site,
+        index: usize,
+        revisions: &Revisions<'_>,
+        moved: &mut HashSet<Part>,
+        located: &mut HashMap<String, String>,
+    ) -> Result<Vec<Part>> {
+        let (slot, mut parts) = (&self.previews[index], Vec::new());
+        for own in slot.members().into_iter().map(|member| Part { preview: index, member }) {
+            if moved.contains(&own) {
+                continue;
+            }
+
+            parts.push(own);
+            for revision in revisions.after(own) {
+                parts.pop();
+                parts.push(revision);
+
+                let mark = site.mark();
+                let fits = self.plan_parts(site, slot, &parts, located, false).await?.0.is_ok();
+                site.rewind(mark);
+                if !fits || !moved.insert(revision) {
+                    parts.pop();
+                    break;
+                }
+            }
+        }
+        Ok(parts)
     }
 
     /// Plans the parts that stand in the place of `slot`. `located` says what the ids in earlier previews have become.

@@ -50,7 +50,12 @@ impl<'a> Revisions<'a> {
 
     /// The part that stands in the end where this one was.
     pub fn latest(&self, part: Part) -> Part {
-        std::iter::successors(Some(part), |part| self.next.get(part).copied()).last().unwrap_or(part)
+        self.after(part).last().unwrap_or(part)
+    }
+
+    /// The part that revised this one, the one that revised that, and so on.
+    pub fn after(&self, part: Part) -> impl Iterator<Item = Part> {
+        std::iter::successors(Some(part), |part| self.next.get(part).copied()).skip(1)
     }
 
     /// The earlier part that a command would revise by creating this object, and the placeholder that it has there.

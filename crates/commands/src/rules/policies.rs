@@ -85,6 +85,19 @@ impl Rules for Policies {
         complete_replies(site, draft).await
     }
 
+    /// A group can be deleted from under a policy, which the controller then no longer takes as it is.
+    async fn check(site: &Site, edit: &Edit<'_>) -> Result<()> {
+        for (kind, id) in crate::references(Kind::FirewallPolicy, [&edit.after.fields()]) {
+            if kind == Kind::FirewallGroup && site.by_id(kind, &id).await?.is_none() {
+                let is_real = site.held(kind).await?.iter().any(|group| group.id == id);
+                if is_real || model::is_placeholder(&id) {
+                    refuse!("{} uses a group that an earlier step deletes. Give it another.", edit.after.subject());
+                }
+            }
+        }
+        Ok(())
+    }
+
     async fn check_fit(site: &Site, edit: &Edit<'_>) -> Result<()> {
         let policy = edit.after;
         let lacked = edit.before.map_or_default(missing_selectors);
