@@ -35,6 +35,9 @@ pub(super) enum Entry {
 /// The slot that an entry wrote to, if any, and what it held.
 type Undo = Option<(usize, Option<Arc<Object>>)>;
 
+/// How many entries can be taken back one by one. Each holds a whole object, and a device is large.
+const RECENT: usize = 8;
+
 /// Each term of an index, with the slot of an object that has it.
 type Terms = BTreeSet<(String, usize)>;
 
@@ -49,6 +52,9 @@ pub(super) struct Shelf {
     entries: Vec<Entry>,
     /// One for each entry that the slots show. The others wait until someone looks.
     undos: Vec<Undo>,
+    /// How many of those are old. Of the old ones, only the first for each slot is kept.
+    old_undos: usize,
+    slots_with_old_undo: BTreeSet<usize>,
     /// The list as it was last given out, while that still holds.
     pub listed: Option<Objects>,
     /// Counts the times that the list has changed.
@@ -57,8 +63,19 @@ pub(super) struct Shelf {
 
 impl Shelf {
     pub fn new(kind: Kind) -> Self {
-        let (slots, indexes, entries, undos) = Default::default();
-        Self { kind, read: None, slots, indexes, entries, undos, listed: None, version: 0 }
+        let (slots, indexes, entries, undos, slots_with_old_undo) = Default::default();
+        Self {
+            kind,
+            read: None,
+            slots,
+            indexes,
+            entries,
+            undos,
+            old_undos: 0,
+            slots_with_old_undo,
+            listed: None,
+            version: 0,
+        }
     }
 
     pub fn is_changed(&self) -> bool {
@@ -159,10 +176,25 @@ impl Shelf {
         while let Some(entry) = self.entries.get(self.undos.len()).cloned() {
             let undo = self.outcome(&entry).map(|(slot, object)| (slot, self.write(slot, object)));
             self.undos.push(undo);
+            self.age_undos();
         }
     }
 
-    fn unwind_to(&mut self, count: usize) {
+    fn age_undos(&mut self) {
+        while self.undos.len() > self.old_undos + RECENT {
+            let undo = &mut self.undos[self.old_undos];
+            undo.take_if(|(slot, held)| !self.slots_with_old_undo.insert(*slot) && held.is_some());
+            self.old_undos += 1;
+        }
+    }
+
+    /// Going back further than the recent entries goes back all the way, and the rest are shown again when someone looks.
+    fn unwind_to(&mut self, mut count: usize) {
+        if count < self.old_undos {
+            (count, self.old_undos) = (0, 0);
+            self.slots_with_old_undo.clear();
+        }
+
         while self.undos.len() > count {
             if let Some((slot, held)) = self.undos.pop().flatten() {
                 let was_added = held.is_none() && slot + 1 == self.slots.len();
