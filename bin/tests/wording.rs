@@ -103,6 +103,7 @@ fn radios_and_outlets_have_words_and_other_members_stay_plain() {
 ~ device 'Core Switch' (02:00:00:00:00:02)
     speed of port 5: (unset) → 100
     (also autoneg of port 5: (unset) → false)
+    (also full_duplex of port 5: (unset) → true)
 
 Plan: 0 to create, 3 to change, 0 to delete.";
     assert_reads("unifi_batch", commands, expected);
